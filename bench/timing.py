@@ -1,0 +1,46 @@
+"""Times commands side by side. A benchmark is a module with `run()` that calls `compare`."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+IBDOCTOR = str(Path(sys.executable).with_name("ibdoctor"))
+BARE_PYTHON = [sys.executable, "-c", "pass"]
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    megabytes: float
+
+
+def once(command, **options):
+    """The whole process. A string runs in a shell. Statuses 0, 1 and 3 are answers; others are failures."""
+    start = time.perf_counter()
+    # Not /dev/null: grep sees that, and stops at its first match.
+    process = subprocess.Popen(command, shell=isinstance(command, str), stdout=subprocess.PIPE, **options)
+    while process.stdout.read(1 << 20):
+        pass
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1, 3):
+        raise RuntimeError(f"{command} ended with status {process.returncode}")
+    return Timing(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def compare(title, commands, rounds=3, **options):
+    """Runs the commands in turn, round after round, and prints each median against the first one's."""
+    runs = [{name: once(command, **options) for name, command in commands.items()} for _ in range(rounds)]
+    timings = {
+        name: Timing(statistics.median(run[name].seconds for run in runs), max(run[name].megabytes for run in runs))
+        for name in commands
+    }
+    base = next(iter(timings.values())).seconds
+    print(f"\n{title}")
+    for name, each in timings.items():
+        print(f"  {name:<44}{each.seconds:9.3f} s{each.seconds / base:8.2f}x{each.megabytes:8.0f} MB", flush=True)
+    return timings

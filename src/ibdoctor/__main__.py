@@ -1,0 +1,3 @@
+from ibdoctor.cli.main import run
+
+run()

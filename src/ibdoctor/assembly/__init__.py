@@ -1,0 +1,1 @@
+"""Joins partial records into one Cluster. What is ambiguous stays apart."""

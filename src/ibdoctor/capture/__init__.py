@@ -1,0 +1,1 @@
+"""Gets text: from files, archives, nodes, the fabric and probes."""

@@ -1,0 +1,1 @@
+"""Checks on jobs and the software that they run on."""

@@ -1,0 +1,126 @@
+"""Whether an Open MPI build can use the adapters."""
+
+import re
+from collections.abc import Iterator
+
+from ibdoctor.knowledge.hardware import adapter_chips, chip_named, chip_of
+from ibdoctor.model.cluster import Cluster
+from ibdoctor.model.evidence import Fact
+from ibdoctor.model.mpi import Components, OpenMpiBuild, Version, dotted
+from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
+from ibdoctor.model.statements import Complaint, Remark
+from ibdoctor.model.subjects import EVERYWHERE
+
+NO_TRANSPORT = "mpi.no-ib-transport"
+_FABRICS = {"ucx", "mxm", "psm", "psm2", "ofi", "libfabric"}
+_TRANSPORTS = ("pml:ucx", "pml:yalla", "mtl:mxm", "mtl:psm", "mtl:psm2", "mtl:ofi")
+_FIRST_TO_KNOW_CONNECTX_6 = {(3, 0): (3, 0, 6), (3, 1): (3, 1, 6), (4, 0): (4, 0, 3)}
+_NEVER_KNOWN = ("ConnectX-7", "ConnectX-8", "ConnectX-6 Dx", "BlueField-3")
+
+
+def transports(cluster: Cluster) -> Iterator[Observation]:
+    """Of several builds in one report, the last is the one in use."""
+    builds = [build for _, build in cluster.all(OpenMpiBuild)]
+    build = next((each for each in reversed(builds) if each.fabrics or each.components), None)
+    if build is None:
+        return
+    version = build.version or next(reversed(_versions(cluster)), None)
+    if offered := _other_transport(build):
+        yield rules_out(NO_TRANSPORT, EVERYWHERE, f"the build has {offered.value}")
+        return
+    uses_openib = (
+        version is None or version.value < (4,) or any(host.events("openib-allowed") for host in cluster.hosts)
+    )
+    name = f"Open MPI {dotted(version.value)}" if version else "Open MPI"
+    why = (
+        "has neither openib nor UCX"
+        if uses_openib
+        else "has no UCX, and from 4.0 openib leaves InfiniBand ports unused"
+    )
+    detail = f"This {name} {why}, so traffic between nodes goes over TCP."
+    listing = build.components
+    if (
+        listing
+        and _would_show(listing, "pml:ucx")
+        and not (uses_openib and (listing.find("btl:openib") or not _would_show(listing, "btl:openib")))
+    ):
+        stance = shows if version and _would_show(listing, "mtl:psm") else suggests
+        yield stance(NO_TRANSPORT, EVERYWHERE, detail, listing.quote, listing.find("btl:openib"), version)
+    elif build.fabrics and not (uses_openib and "verbs" in build.fabrics.value):
+        yield suggests(NO_TRANSPORT, EVERYWHERE, detail, build.fabrics, version)
+    else:
+        return
+    yield suggests(
+        "mpi.tcp-fallback",
+        EVERYWHERE,
+        "TCP is the only transport left between nodes.",
+        listing.quote if listing else build.fabrics,
+    )
+
+
+def adapters_unknown_to_openib(cluster: Cluster) -> Iterator[Observation]:
+    builds = [build for _, build in cluster.all(OpenMpiBuild)]
+    if builds and _other_transport(builds[-1]):
+        return
+    trouble = cluster.said(Complaint.SLOW, Complaint.HANG, Complaint.JOB_FAILS)
+    specified = {build.version.value for build in builds if build.version and (build.fabrics or build.components)}
+    versions = _versions(cluster)
+    for name, chip in _chips(cluster).items() if versions else ():
+        for version in versions:
+            if (
+                version.value < (4,)
+                and not _openib_knows(version.value, name)
+                and (trouble or version.value in specified)
+            ):
+                detail = (
+                    f"Open MPI {dotted(version.value)} has no openib settings for {name}, and falls back on slow ones."
+                )
+                yield (suggests if version.value in specified else hints)(
+                    "mpi.openib-unsupported", EVERYWHERE, detail, version, chip
+                )
+
+
+def _openib_knows(version: Version, chip: str) -> bool:
+    if chip == "ConnectX-6":
+        return version >= _FIRST_TO_KNOW_CONNECTX_6.get((version[0], version[1]), (4, 1))
+    return chip not in _NEVER_KNOWN
+
+
+def _other_transport(build: OpenMpiBuild) -> Fact[str] | None:
+    if build.components:
+        return next(filter(None, map(build.components.find, _TRANSPORTS)), None)
+    listed = sorted(build.fabrics.value & _FABRICS) if build.fabrics else []
+    return Fact(listed[0], build.fabrics.quote) if build.fabrics and listed else None
+
+
+def _would_show(listing: Components, component: str) -> bool:
+    """A listing of unknown origin is trusted for a framework of which it shows a member."""
+    framework = component.partition(":")[0]
+    if listing.searched is None:
+        return any(each.value.startswith(framework) for each in listing.present)
+    terms = re.findall(r"[a-z]+", listing.searched.replace("mca", ""))
+    return not terms or any(term in component for term in terms)
+
+
+def _versions(cluster: Cluster) -> list[Fact[Version]]:
+    read = [build.version for _, build in cluster.all(OpenMpiBuild) if build.version]
+    said = [Fact(tuple(map(int, each.value.split("."))), each.quote) for each in cluster.all_said(Remark.OPEN_MPI)]
+    return list({each.value: each for each in read or said}.values())
+
+
+def _chips(cluster: Cluster) -> dict[str, Fact[object]]:
+    said = {
+        chip.name: each.quote
+        for each in cluster.all_said(Remark.ADAPTER_MODEL)
+        if (chip := chip_named(each.value, adapter_chips()))
+    }
+    read = {
+        chip.name: each.part_id.quote
+        for host in cluster.hosts
+        for each in host.adapters
+        if each.part_id and (chip := chip_of(each))
+    }
+    return {name: Fact(name, quote) for name, quote in (read or said).items()}
+
+
+CHECKS = (transports, adapters_unknown_to_openib)

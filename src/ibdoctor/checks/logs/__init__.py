@@ -1,0 +1,1 @@
+"""Checks on known log messages."""

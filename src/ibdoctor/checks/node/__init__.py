@@ -1,0 +1,1 @@
+"""Checks on a host, its adapters and their links."""

@@ -1,0 +1,35 @@
+"""Writes to the terminal, a pipe or a file."""
+
+import os
+import sys
+
+from ibdoctor.reports.wording import printable
+
+_WIDEST = 110
+_WIDTH_IN_A_PIPE = 100
+
+
+def wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def width() -> int:
+    return (
+        min(_WIDEST, os.get_terminal_size(sys.stdout.fileno()).columns or _WIDTH_IN_A_PIPE)
+        if sys.stdout.isatty()
+        else _WIDTH_IN_A_PIPE
+    )
+
+
+def write(text: str, path: str | None = None) -> None:
+    if path in (None, "-"):
+        sys.stdout.buffer.write(text.encode(errors="replace"))
+        sys.stdout.buffer.flush()
+    else:
+        from ibdoctor.workflows.saving import save_text
+
+        save_text(str(path), text)
+
+
+def warn(message: str) -> None:
+    print(f"ibdoctor: {printable(message)}", file=sys.stderr)

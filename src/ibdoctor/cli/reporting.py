@@ -1,0 +1,42 @@
+"""The options and the ending that every diagnosing command shares."""
+
+from argparse import ArgumentParser, Namespace
+
+from ibdoctor.cli import output
+from ibdoctor.cli.statuses import Status
+from ibdoctor.model.diagnosis import Diagnosis, Verdict
+from ibdoctor.model.site import Site
+from ibdoctor.reports.formats import FORMATS, render
+from ibdoctor.workflows.site import load_site
+
+_STATUSES = {Verdict.HEALTHY: Status.HEALTHY, Verdict.FAULT: Status.FAULT, Verdict.UNDECIDED: Status.UNDECIDED}
+
+
+def add_site_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--site", metavar="FILE", help="the site's own rules (default: /etc/ibdoctor/site.toml)")
+
+
+def add_report_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=FORMATS, default="text", help="the report's format (default: text)")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write the report to this file")
+    parser.add_argument("-v", "--verbose", action="store_true", help="show every finding and all its evidence")
+    parser.add_argument(
+        "--ignore", metavar="ID", action="append", default=[], help="leave this finding out; repeatable"
+    )
+    add_site_option(parser)
+
+
+def site_of(arguments: Namespace) -> Site:
+    return load_site(arguments.site, ignore=[name for names in arguments.ignore for name in names.split(",")])
+
+
+def report(diagnosis: Diagnosis, arguments: Namespace) -> Status:
+    if arguments.format == "text":
+        from ibdoctor.reports.text import render_text
+
+        colour = output.wants_colour() and not arguments.output
+        text = render_text(diagnosis, verbose=arguments.verbose, colour=colour, width=output.width())
+    else:
+        text = render(diagnosis, arguments.format)
+    output.write(text, arguments.output)
+    return _STATUSES[diagnosis.verdict]

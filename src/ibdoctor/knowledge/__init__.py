@@ -1,0 +1,1 @@
+"""Findings, signatures and hardware tables: data with its sources, and small loaders."""

@@ -1,0 +1,1 @@
+"""What the product knows and concludes, as immutable typed values."""

@@ -1,0 +1,38 @@
+"""The one body of evidence that checks look at."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ibdoctor.model.evidence import Excerpt, Gap, Quote, Value
+from ibdoctor.model.fabric import Fabric
+from ibdoctor.model.host import Host, V
+from ibdoctor.model.site import Site
+from ibdoctor.model.statements import Complaint, Remark, Statement
+
+
+class Cluster(Value, frozen=True):
+    hosts: tuple[Host, ...]
+    fabric: Fabric
+    statements: tuple[Statement, ...]
+    tools: tuple[str, ...]
+    gaps: tuple[Gap, ...]
+    excerpts: Mapping[str, Sequence[Excerpt]]
+    site: Site
+
+    def all(self, kind: type[V]) -> Iterator[tuple[Host, V]]:
+        return ((host, item) for host in self.hosts for item in host.all(kind))
+
+    def all_said(self, *kinds: Complaint | Remark) -> list[Statement]:
+        return [statement for statement in self.statements if statement.kind in kinds]
+
+    def said(self, *kinds: Complaint | Remark) -> Statement | None:
+        return next(iter(self.all_said(*kinds)), None)
+
+    def context(self, quote: Quote, around: int) -> list[Quote]:
+        """The quoted line with its neighbours, or the quote alone if they were not kept."""
+        for excerpt in self.excerpts.get(quote.source, ()):
+            index = quote.line - excerpt.first_line
+            if 0 <= index <= excerpt.text.count("\n"):
+                start = max(0, index - around)
+                lines = excerpt.text.split("\n", index + around + 1)[start : index + around + 1]
+                return [Quote(quote.source, n, text) for n, text in enumerate(lines, excerpt.first_line + start)]
+        return [quote]

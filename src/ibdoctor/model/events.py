@@ -1,0 +1,50 @@
+"""Log messages that the knowledge base recognises."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from ibdoctor.model.evidence import Moment, Quote, Value
+
+
+class Signature(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """One known message. docs/adding-a-fault.md describes the keys."""
+
+    text: str
+    pattern: str = ""
+    span: int = 2
+    name: str = ""
+    shows: str = ""
+    suggests: str = ""
+    hints: tuple[str, ...] = ()
+    says: str = ""
+    values: dict[str, str] = {}
+    at_least: int = 1
+    unless: tuple[str, ...] = ()
+    clears: tuple[str, ...] = ()
+    sample: str = ""
+    source: str = ""
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.shows, self.suggests, *self.hints)))
+
+
+class Sighting(Value, frozen=True):
+    quote: Quote
+    time: Moment | None = None
+
+
+class Event(Value, frozen=True):
+    """Every occurrence, in one source, of one message with the same values on one host."""
+
+    signature: Signature
+    values: Mapping[str, str]
+    """The pattern's named groups, and `device`, `port` and `rank` where the line has them."""
+    first: Sighting
+    last: Sighting
+    count: int = 1
+
+    @property
+    def quote(self) -> Quote:
+        return self.first.quote

@@ -1,0 +1,14 @@
+"""How much input is accepted. docs/limits.md says what happens past each limit."""
+
+MIB = 1 << 20
+GIB = 1 << 30
+
+FILE_BYTES = 64 * GIB
+LINE_BYTES = MIB
+PASTE_BYTES = MIB
+ARCHIVE_MEMBERS = 500_000
+ARCHIVE_DEPTH = 3
+ZIP_IN_ARCHIVE_BYTES = 256 * MIB
+EXPANSION_RATIO = 500
+EXPANSION_GRACE_BYTES = 256 * MIB
+DISTINCT_EVENTS = 200_000

@@ -1,0 +1,1 @@
+"""Finds each tool's output in a stream of text, and turns it into partial records."""

@@ -1,0 +1,65 @@
+"""Chooses how to read each document: as our own capture, as a paste, or as a long log."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain, islice
+
+from ibdoctor.model import frames
+from ibdoctor.model.documents import Document, Origin, Record
+from ibdoctor.model.evidence import Excerpt, Gap
+from ibdoctor.model.site import Site
+from ibdoctor.readers.chunks import chunks
+from ibdoctor.readers.framed import read_framed
+from ibdoctor.readers.logs.sieve import Numbered
+from ibdoctor.readers.logs.vocabulary import Vocabulary, built_in, with_site_signatures
+from ibdoctor.readers.paste.prefixes import to_lines
+from ibdoctor.readers.paste.segments import blocks
+from ibdoctor.readers.paste.statements import read_statements
+from ibdoctor.readers.reading import Reading
+from ibdoctor.readers.streamed import read_stream
+
+_BYTES_THAT_TELL_BINARY = 1024
+
+
+def read_documents(documents: Iterable[Document | Gap], site: Site) -> Iterator[Record]:
+    @cache
+    def vocabulary() -> Vocabulary:
+        return with_site_signatures(site.signature) if site.signature else built_in()
+
+    for document in documents:
+        if isinstance(document, Gap):
+            yield Record(Origin(), "", document)
+            continue
+        reading = Reading(document.name)
+        with document.open() as stream:
+            pieces = chunks(stream, reading.complain)
+            first = [piece.removeprefix(BOM_UTF8) for piece in islice(pieces, 2)] or [b""]
+            if b"\0" in first[0][:_BYTES_THAT_TELL_BINARY]:
+                if not document.bundled:
+                    reading.complain("it is binary or UTF-16; give plain text in UTF-8")
+            elif first[0].startswith(frames.MARK.encode()):
+                outside = read_framed(reading, chain(first, pieces), vocabulary)
+                if outside:
+                    _read_paste(reading, outside, document, vocabulary())
+            elif len(first) > 1 or (document.bundled and not _is_of_interest(document, first[0], vocabulary())):
+                read_stream(reading, chain(first, pieces), vocabulary(), document.host)
+            else:
+                text = first[0].decode(errors="replace")
+                reading.add(Excerpt(document.name, 1, text))
+                _read_paste(reading, enumerate(text.split("\n"), 1), document, vocabulary())
+        yield from reading.finish()
+
+
+def _is_of_interest(document: Document, text: bytes, vocabulary: Vocabulary) -> bool:
+    """Whether a file in a bundle is a tool's output, rather than a log or something unrelated."""
+    return bool(document.command) or any(vocabulary.tools[n] for _, n in vocabulary.matcher.scan(text))
+
+
+def _read_paste(reading: Reading, numbered: Iterable[Numbered], document: Document, vocabulary: Vocabulary) -> None:
+    lines = to_lines(document.name, numbered)
+    for block in blocks(lines, document.host, document.command):
+        reading.run_readers(block, reading.messages.scan(block.origin, block.lines, vocabulary))
+    if not document.bundled:
+        for statement in read_statements(lines):
+            reading.add(statement)

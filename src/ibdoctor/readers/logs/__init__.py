@@ -1,0 +1,1 @@
+"""Recognises known messages in logs of any size."""

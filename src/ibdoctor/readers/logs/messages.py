@@ -1,0 +1,120 @@
+"""Confirms known messages, and counts the repeats of each as one event."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+
+from ibdoctor.model import limits
+from ibdoctor.model.documents import Origin, Record
+from ibdoctor.model.events import Event, Sighting, Signature
+from ibdoctor.readers.blocks import Line, Tool
+from ibdoctor.readers.logs.timestamps import moment
+from ibdoctor.readers.logs.vocabulary import Vocabulary
+from ibdoctor.readers.values import PCI_ADDRESS, pci_address
+
+Repeats = Mapping[int, tuple[int, Line]]
+"""For a line that stands for many, by its number: how many, and the last of them."""
+
+_DEVICE = re.compile(
+    rf"(?<![\w:])(?:(?P<device>(?:mlx[45]_(?:ib|bond_)?|hfi1_|qib|mthca|rxe)\d+)(?:[:/](?P<port>\d)\b)?|"
+    rf"(?P<pci>{PCI_ADDRESS})"
+    r"|(?P<interface>ib(?:\d|[psoP]\d)\w*+(?:\.[0-9a-f]{4})?)(?=[: ]))"
+)
+_LONGEST_WINDOW = 4000
+
+
+@dataclass(slots=True)
+class _Tally:
+    signature: Signature
+    label: str
+    first: Line
+    last: Line
+    count: int
+
+
+class MessageLog:
+    """The events of one document."""
+
+    def __init__(self) -> None:
+        self._tallies: dict[tuple[Origin, int, tuple[tuple[str, str], ...]], _Tally] = {}
+        self.overflowed = False
+
+    def scan(
+        self, origin: Origin, lines: Sequence[Line], vocabulary: Vocabulary, repeats: Repeats | None = None
+    ) -> list[Tool]:
+        """Notes the messages in the lines, and returns the tools whose anchors are there.
+
+        The lines are searched as one, so that a message is found however it was wrapped.
+        """
+        lines = [line for line in lines if line.body]
+        bodies = [" ".join(line.body.split()) for line in lines]
+        encoded = [body.encode(errors="replace") for body in bodies]
+        starts = [0, *accumulate(len(each) + 1 for each in encoded)]
+        literals = vocabulary.matcher.literals
+        hits = vocabulary.matcher.scan(b" ".join(encoded))
+        found = sorted((end - len(literals[n]), -end, n) for end, n in hits if vocabulary.messages[n])
+        covered, noted = 0, set()
+        for start, negative_end, literal in found:
+            first = bisect_right(starts, start) - 1
+            if -negative_end <= covered or (first, literal) in noted:
+                continue  # Part of a longer message that has been confirmed.
+            noted.add((first, literal))
+            last = bisect_right(starts, -negative_end - 1) - 1
+            for signature, label in vocabulary.messages[literal]:
+                values = _confirmed(signature, bodies, first, last)
+                if values is not None:
+                    count, latest = (repeats or {}).get(lines[first].line, (1, lines[first]))
+                    self._note(origin, values, _Tally(signature, label, lines[first], latest, count))
+                    covered = -negative_end
+                    break
+        return list(dict.fromkeys(tool for n in dict.fromkeys(n for _, n in hits) for tool in vocabulary.tools[n]))
+
+    def records(self) -> Iterator[Record]:
+        for (origin, _, values), tally in self._tallies.items():
+            first = Sighting(tally.first, moment(tally.first.stamp))
+            last = first if tally.last is tally.first else Sighting(tally.last, moment(tally.last.stamp))
+            yield Record(origin, tally.label, Event(tally.signature, dict(values), first, last, tally.count))
+
+    def _note(self, origin: Origin, values: dict[str, str], new: _Tally) -> None:
+        if host := values.pop("host", ""):
+            origin = Origin(host)
+        if new.first.rank:
+            values.setdefault("rank", new.first.rank)
+        key = (origin, id(new.signature), tuple(values.items()))
+        if tally := self._tallies.get(key):
+            tally.count += new.count
+            tally.last = max(tally.last, new.last, key=lambda line: line.line)
+        elif len(self._tallies) < limits.DISTINCT_EVENTS:
+            self._tallies[key] = new
+        else:
+            self.overflowed = True
+
+
+def _confirmed(signature: Signature, bodies: Sequence[str], first: int, last: int) -> dict[str, str] | None:
+    own = " ".join(bodies[first : last + 1])[:_LONGEST_WINDOW]
+    groups: dict[str, str] = {}
+    if signature.pattern:
+        pattern = _compiled(signature.pattern)
+        match = pattern.search(own) if signature.span <= 2 else None
+        match = match or pattern.search(" ".join(bodies[first : last + 1 + signature.span])[:_LONGEST_WINDOW])
+        if match is None or match.start() >= len(own):
+            return None
+        groups = {name: value for name, value in match.groupdict().items() if value}
+    return {**_device_in(own), **signature.values, **groups}
+
+
+def _device_in(text: str) -> dict[str, str]:
+    match = _DEVICE.search(text)
+    if match is None:
+        return {}
+    if match["pci"]:
+        return {"device": pci_address(match["pci"]) or ""}
+    return {name: value for name, value in match.groupdict().items() if value}
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)

@@ -1,0 +1,32 @@
+"""ibstatus."""
+
+import re
+from collections.abc import Iterator
+
+from ibdoctor.model.evidence import Fact
+from ibdoctor.model.hardware import Port
+from ibdoctor.readers import values
+from ibdoctor.readers.blocks import Block
+from ibdoctor.readers.fields import Fields, stanzas
+
+_HEADER = re.compile(r"Infiniband device ['\"]?([\w.-]+)['\"]? port (\d{1,3})", re.IGNORECASE)
+
+
+def read(block: Block) -> Iterator[Port]:
+    for header, _, body in stanzas(block.lines, _HEADER):
+        fields = Fields(body)
+        gid = fields.get(values.gid, "default gid")
+        yield Port(
+            header[1],
+            int(header[2]),
+            guid=gid and Fact(gid.value % 2**64, gid.quote),
+            subnet_prefix=gid and Fact(gid.value >> 64, gid.quote),
+            lid=fields.get(values.integer, "base lid"),
+            sm_lid=fields.get(values.integer, "sm lid"),
+            state=fields.get(values.port_state, "state"),
+            physical=fields.get(values.physical_state, "phys state"),
+            link_layer=fields.get(values.link_layer, "link_layer"),
+            rate=fields.get(values.number, "rate"),
+            speed=fields.get(values.speed, "rate"),
+            lanes=fields.get(values.lanes, "rate"),
+        )

@@ -1,0 +1,28 @@
+"""Package lists from rpm, yum and dpkg."""
+
+import re
+from collections.abc import Iterator
+
+from ibdoctor.model.evidence import Fact
+from ibdoctor.model.system import Packages
+from ibdoctor.readers.blocks import Block
+
+_ARCHITECTURE = r"\.(?:x86_64|aarch64|ppc64le|noarch|i686)"
+_PACKAGE = re.compile(
+    rf"([\w+.-]{{1,80}}?)-(\d[^\s-]*+-[^\s-]+?){_ARCHITECTURE}\b"
+    r"|ii\s+([\w+.-]++)(?::\w+)?\s+(\S+)"
+    rf"|([\w+-]++){_ARCHITECTURE}\s+(\d\S*)"
+)
+
+
+def read(block: Block) -> Iterator[Packages]:
+    versions = {}
+    for line in block.lines:
+        if match := _PACKAGE.match(line.body):
+            name, version = filter(None, match.groups())
+            versions[name] = Fact(version, line)
+    if versions:
+        complete = (
+            block.words[:2] in (["rpm", "-qa"], ["dpkg", "-l"]) and len(block.words) == 2 and not block.is_filtered
+        )
+        yield Packages(block.command_line or next(iter(versions.values())).quote, versions, complete)

@@ -1,0 +1,1 @@
+"""From observations to a ranked Diagnosis. Nothing here knows any particular fault."""

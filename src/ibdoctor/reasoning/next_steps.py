@@ -1,0 +1,54 @@
+"""Picks the commands that best separate what is still open."""
+
+from collections.abc import Sequence
+
+from ibdoctor.knowledge.templates import fill_command
+from ibdoctor.model.cluster import Cluster
+from ibdoctor.model.diagnosis import Confidence, Finding, Step
+from ibdoctor.model.entries import Severity, Test
+from ibdoctor.model.host import Host
+from ibdoctor.model.subjects import Place
+from ibdoctor.reasoning.causes import Entries
+from ibdoctor.reasoning.merging import blanks
+
+_MOST_STEPS = 3
+_FINDINGS_WEIGHED = 8
+
+
+def next_steps(findings: Sequence[Finding], cluster: Cluster, entries: Entries) -> tuple[Step, ...]:
+    """A command scores for each open finding that it tests, more for those that rank higher."""
+    hosts = {host.name: host for host in cluster.hosts}
+    faults = [each for each in findings if each.severity is not Severity.INFO][:_FINDINGS_WEIGHED]
+    settled = {symptom for each in faults if each.confidence is Confidence.PROVEN for symptom in each.explains}
+    scores: dict[str, float] = {}
+    steps: dict[str, Step] = {}
+    for rank, finding in enumerate(faults):
+        entry = entries(finding.id)
+        if finding.id in settled or (finding.confidence is Confidence.PROVEN and not entry.symptom):
+            continue
+        place = finding.instances[0].subject.places[0]
+        host = hosts.get(place.node)
+        tests = [test for test in entry.tests if not _was_run(test, host.tools if host else cluster.tools)]
+        for order, test in enumerate(tests):
+            scores[test.command] = scores.get(test.command, 0) + 0.5 ** (rank + 2 * order)
+            values = {
+                **_facts_of(host, place),
+                **{name: value for name, value in blanks(finding.instances[0]).items() if value},
+            }
+            steps.setdefault(
+                test.command,
+                Step(fill_command(test.command, values), place.node if place.is_named_host else "", test.why),
+            )
+    return tuple(steps[command] for command in sorted(scores, key=lambda command: -scores[command])[:_MOST_STEPS])
+
+
+def _was_run(test: Test, tools: Sequence[str]) -> bool:
+    return bool(test.tool) and any(test.tool in label.split() for label in tools)
+
+
+def _facts_of(host: Host | None, place: Place) -> dict[str, object]:
+    adapter = host.adapter(place.device) if host else None
+    if adapter is None:
+        return {}
+    lid = next((port.lid.value for port in adapter.ports if port.number == place.port and port.lid), None)
+    return {"pci_address": adapter.pci_address, "lid": lid or None}

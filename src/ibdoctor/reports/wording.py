@@ -1,0 +1,77 @@
+"""The sentences that every format shares."""
+
+import re
+
+from ibdoctor.model.diagnosis import Diagnosis, Finding, Verdict
+from ibdoctor.model.entries import Severity
+from ibdoctor.model.evidence import Gap
+from ibdoctor.model.nodesets import fold
+
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+# Control characters, and the ones that reorder or break a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+WHAT_TO_PASTE = (
+    "Paste the error message, and the output of these commands from a failing node and a working one: "
+    "ibstat; ibv_devinfo; ip addr; dmesg | grep -iE 'mlx|ib[0-9_]|rdma'"
+)
+
+
+def printable(text: str) -> str:
+    """Text from logs and other hosts, on one line and unable to command a terminal."""
+    return " ".join(_UNPRINTABLE.sub(" ", _COLOUR_CODE.sub("", text)).split())
+
+
+def count(number: int, noun: str) -> str:
+    plural = noun + ("es" if noun.endswith("ch") else "s")
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def badge(finding: Finding) -> str:
+    if finding.past:
+        return "PAST"
+    return "HARMLESS" if finding.severity is Severity.INFO else finding.confidence.name
+
+
+def inventory(diagnosis: Diagnosis) -> dict[str, int]:
+    cluster = diagnosis.cluster
+    return {
+        "hosts": len(cluster.hosts),
+        "adapters": sum(len(host.adapters) for host in cluster.hosts),
+        "switches": len(cluster.fabric.switches),
+        "links": len(cluster.fabric.links),
+    }
+
+
+def what_was_read(diagnosis: Diagnosis) -> str:
+    counts, tools = inventory(diagnosis), ", ".join(diagnosis.cluster.tools)
+    if not tools:
+        return "Read a description, and no tool output." if diagnosis.cluster.statements else ""
+    nouns = {"hosts": "host", "switches": "switch", "links": "link"}
+    things = ", ".join(count(counts[key], noun) for key, noun in nouns.items() if counts[key])
+    return f"Read {things}: {tools}." if things else f"Read {tools}."
+
+
+def headline(diagnosis: Diagnosis) -> str:
+    """The verdict in one sentence."""
+    unread = len({host for gap in diagnosis.not_checked if gap.requested for host in gap.hosts})
+    but = f" {count(unread, 'node')} could not be checked." if unread else ""
+    fault = next((each for each in diagnosis.findings if each.severity is not Severity.INFO), None)
+    if fault:
+        return f"{fault.confidence.value.capitalize()}: {fault.title}.{but}"
+    if not diagnosis.cluster.tools:
+        return f"Nothing could be read.{but}" if unread else "No tool output or known message was recognised."
+    incomplete = diagnosis.verdict is Verdict.UNDECIDED and not unread
+    return "No fault in what was read" + (", but some input could not be read." if incomplete else f".{but}")
+
+
+def gap_text(gap: Gap) -> str:
+    return f"{gap.what}{f' on {fold(gap.hosts)}' if gap.hosts else ''}: {gap.because}"
+
+
+def shared_text(finding: Finding) -> str:
+    return f"All have {', '.join(f'{name} {value}' for name, value in finding.shared)}." if finding.shared else ""
+
+
+def demoted_text(finding: Finding) -> str:
+    return "Working nodes have this too, so it does not explain the failure." if finding.demoted else ""

@@ -1,0 +1,43 @@
+"""The one way through: documents, records, cluster, observations, diagnosis."""
+
+import os
+from collections.abc import Collection, Iterable
+
+from ibdoctor.assembly.cluster import assemble
+from ibdoctor.capture.files import Watcher as Watcher
+from ibdoctor.capture.files import documents
+from ibdoctor.checks.running import run_checks
+from ibdoctor.model.diagnosis import Diagnosis
+from ibdoctor.model.documents import Document, Record
+from ibdoctor.model.evidence import Gap
+from ibdoctor.model.site import Site
+from ibdoctor.readers.documents import read_documents
+from ibdoctor.reasoning.conclusion import conclude
+
+NO_SITE = Site()
+
+
+def diagnose(
+    *paths: str | os.PathLike[str], site: Site = NO_SITE, failing: Collection[str] = (), watch: Watcher | None = None
+) -> Diagnosis:
+    """Diagnoses files, folders and archives as one body of evidence. `-` is standard input.
+
+    A path that cannot be read is listed in the result's `not_checked`.
+    """
+    return diagnose_documents(documents(paths, watch), site=site, failing=failing)
+
+
+def diagnose_text(text: str, *, name: str = "text", site: Site = NO_SITE, failing: Collection[str] = ()) -> Diagnosis:
+    """Diagnoses a paste. `name` is what the evidence gives as its source."""
+    return diagnose_documents([Document.of(name, text)], site=site, failing=failing)
+
+
+def diagnose_documents(
+    sources: Iterable[Document | Gap], *, site: Site = NO_SITE, failing: Collection[str] = ()
+) -> Diagnosis:
+    return diagnose_records(read_documents(sources, site), site=site, failing=failing)
+
+
+def diagnose_records(records: Iterable[Record], *, site: Site = NO_SITE, failing: Collection[str] = ()) -> Diagnosis:
+    cluster = assemble(records, site, failing)
+    return conclude(cluster, *run_checks(cluster))

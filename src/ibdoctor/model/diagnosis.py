@@ -68,6 +68,8 @@ class Step(Value, frozen=True):
     command: str
     where: str
     why: str
+    tests: str
+    """The id of the finding that it decides."""
 
 
 class Ignored(Value, frozen=True):

@@ -45,6 +45,8 @@ class CauseGraph:
         symptom, entry = self.findings[position], self._entries(self.findings[position].id)
         if not entry.symptom or symptom.severity is Severity.INFO or symptom.demoted:
             return
+        if self._is_inferred_from_a_cause(position):
+            return
         unexplained = self._open_instances(position)
         room = _MOST_CANDIDATES_OF_A_SYMPTOM - len(self.causes[position])
         present = {finding.id for finding in self.findings}
@@ -53,6 +55,14 @@ class CauseGraph:
             if left and cause not in present:
                 room -= 1
                 yield _candidate(cause, self._entries(cause), symptom, left)
+
+    def _is_inferred_from_a_cause(self, position: int) -> bool:
+        """Such a symptom was never seen, so it calls for no other explanation."""
+        symptom = self.findings[position]
+        if symptom.confidence is Confidence.PROVEN:
+            return False
+        causes = (self.findings[cause] for cause in self.causes[position])
+        return any(cause.is_alarm and set(symptom.evidence) <= set(cause.evidence) for cause in causes)
 
     def _open_instances(self, position: int) -> list[Observation]:
         settled = [cause for cause in self.causes[position] if self.findings[cause].confidence is Confidence.PROVEN]

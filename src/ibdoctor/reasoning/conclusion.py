@@ -66,7 +66,9 @@ def _ruled_out(
     troubled = PlaceIndex((each.subject, None) for finding in faults for each in finding.instances)
     causes = [cause for finding in faults for cause in entries(finding.id).causes]
     present = {finding.id for finding in findings}
-    relevant = _by_id(each for each in refutations if each.id not in present and troubled.touches(each.subject))
+    families = {finding.id.partition(".")[0] for finding in faults}
+    tempting = (each for each in refutations if each.id in causes or each.id.partition(".")[0] in families)
+    relevant = _by_id(each for each in tempting if each.id not in present and troubled.touches(each.subject))
     order = sorted(relevant, key=lambda name: causes.index(name) if name in causes else len(causes))
     return tuple(
         RuledOut(

@@ -10,7 +10,7 @@ from ibdoctor.model.entries import Entry, Severity
 from ibdoctor.model.evidence import unique_lines
 from ibdoctor.model.nodesets import fold
 from ibdoctor.model.observations import Observation, Stance
-from ibdoctor.model.subjects import EVERYWHERE, Place, Subject
+from ibdoctor.model.subjects import EVERYWHERE, UNNAMED, Place, Subject
 from ibdoctor.reasoning.places import PlaceIndex
 
 _CONFIDENCES = {Stance.SHOWS: Confidence.PROVEN, Stance.SUGGESTS: Confidence.LIKELY, Stance.HINTS: Confidence.POSSIBLE}
@@ -109,7 +109,7 @@ def _summary(entry: Entry, instances: Sequence[Observation]) -> str:
     detail = first.detail or f"{entry.title}."
     if first.count > 1:
         detail += f" Seen {first.count:,} times."
-    if first.subject.places != EVERYWHERE.places:
+    if first.subject.label not in (EVERYWHERE.label, UNNAMED):
         detail = f"{first.subject.label}: {detail}"
     if len(instances) > 1:
         hosts = [place.node for each in instances for place in each.subject.places if place.is_named_host]

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from ibdoctor.knowledge.templates import fill_command
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.diagnosis import Confidence, Finding, Step
+from ibdoctor.model.documents import Standing
 from ibdoctor.model.entries import Severity, Test
 from ibdoctor.model.host import Host
+from ibdoctor.model.nodesets import fold
 from ibdoctor.model.subjects import Place
 from ibdoctor.reasoning.causes import Entries
 from ibdoctor.reasoning.merging import blanks
@@ -31,19 +33,25 @@ def next_steps(findings: Sequence[Finding], cluster: Cluster, entries: Entries) 
         tests = [test for test in entry.tests if not _was_run(test, host.tools if host else cluster.tools)]
         for order, test in enumerate(tests):
             scores[test.command] = scores.get(test.command, 0) + 0.5 ** (rank + 2 * order)
-            values = {
-                **_facts_of(host, place),
-                **{name: value for name, value in blanks(finding.instances[0]).items() if value},
-            }
-            steps.setdefault(
-                test.command,
-                Step(fill_command(test.command, values), place.node if place.is_named_host else "", test.why),
-            )
+            if test.command not in steps:
+                command = fill_command(test.command, _values(finding, host, cluster))
+                steps[test.command] = Step(command, place.node if place.is_named_host else "", test.why, finding.id)
     return tuple(steps[command] for command in sorted(scores, key=lambda command: -scores[command])[:_MOST_STEPS])
 
 
 def _was_run(test: Test, tools: Sequence[str]) -> bool:
     return bool(test.tool) and any(test.tool in label.split() for label in tools)
+
+
+def _values(finding: Finding, host: Host | None, cluster: Cluster) -> dict[str, object]:
+    first = finding.instances[0]
+    own = {name: value for name, value in blanks(first).items() if value}
+    others = [each for each in cluster.hosts if each is not host and " " not in each.name]
+    working = (each.name for each in others if each.standing is Standing.WORKING)
+    peer = str(own.get("peer") or next(working, others[0].name if host and len(others) == 1 else ""))
+    nodes = [name for name in (*finding.hosts, peer) if name]
+    known = {"peer": peer, "nodes": fold(nodes) if len(set(nodes)) > 1 else ""}
+    return {**known, **_facts_of(host, first.subject.places[0]), **own}
 
 
 def _facts_of(host: Host | None, place: Place) -> dict[str, object]:

@@ -65,7 +65,7 @@ class _Merit:
         return (
             finding.severity is not Severity.INFO,
             not finding.demoted,
-            not self._failing or not finding.hosts or not self._failing.isdisjoint(finding.hosts),
+            entry.harms_peers or self._may_concern_the_failing(finding),
             not self._complaints.isdisjoint(complaints),
             not finding.past,
             any(each.is_alarm for each in story),
@@ -78,6 +78,9 @@ class _Merit:
             finding.instances[0].cost,
             -layer(finding.id),
         )
+
+    def _may_concern_the_failing(self, finding: Finding) -> bool:
+        return not self._failing or not finding.hosts or not self._failing.isdisjoint(finding.hosts)
 
 
 def _without_the_long_tail(ranked: list[Finding]) -> list[Finding]:

@@ -23,13 +23,16 @@ class Page:
         if self.lines and self.lines[-1]:
             self.line()
 
+    def hanging(self, head: Span, text: str, style: str = "", most_lines: int | None = None) -> None:
+        """The text, wrapped to the right of its head."""
+        for index, row in enumerate(self._wrapped(text, len(head[0]), most_lines)):
+            self.line((" " * len(head[0]), "") if index else head, (row, style))
+
     def paragraph(self, text: str, indent: int = 0, style: str = "", most_lines: int | None = None) -> None:
-        for row in self._wrapped(text, indent, most_lines):
-            self.line((" " * indent, ""), (row, style))
+        self.hanging((" " * indent, ""), text, style, most_lines)
 
     def labelled(self, label: str, text: str, style: str = "", most_lines: int | None = None) -> None:
-        for index, row in enumerate(self._wrapped(text, _LABEL_WIDTH + 2, most_lines)):
-            self.line((f"  {label if index == 0 else '':<{_LABEL_WIDTH}}", "bold"), (row, style))
+        self.hanging((f"  {label:<{_LABEL_WIDTH}}", "bold"), text, style, most_lines)
 
     def command(self, label: str, command: str) -> None:
         """Never wrapped, so that it can be copied."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ibdoctor.model.diagnosis import Confidence, Diagnosis, Finding, Verdict
+from ibdoctor.model.diagnosis import Confidence, Diagnosis, Finding, RuledOut, Step, Verdict
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Quote
 from ibdoctor.reports import wording
@@ -45,7 +45,10 @@ def _one_screen(page: Page, diagnosis: Diagnosis, faults: Sequence[Finding]) -> 
             page.labelled("" if index else "Explains", f"{symptom.summary} ({symptom.id})", most_lines=2)
         for index, rival in enumerate(rivals[:_OTHER_FINDINGS]):
             page.labelled("" if index else "Also possible", f"{rival.title} ({rival.id})")
-        _conclusions(page, diagnosis, _RULED_OUT, steps=1)
+        steps = [
+            step for step in diagnosis.next if step.tests in story or any(step.tests == each.id for each in rivals)
+        ]
+        _conclusions(page, diagnosis.ruled_out, steps[:1], _RULED_OUT)
         page.labelled("Fix", top.fix)
         others = [
             each
@@ -58,7 +61,7 @@ def _one_screen(page: Page, diagnosis: Diagnosis, faults: Sequence[Finding]) -> 
             break
         _finding(page, finding, quotes=1, subjects=0, most_lines=2)
         if finding.severity is not Severity.INFO:
-            page.labelled("Fix", finding.fix, most_lines=2)
+            page.labelled("Fix", finding.fix, most_lines=3)
         elif not faults and not finding.past:
             page.paragraph(finding.meaning, indent=2)
         shown += 1
@@ -78,7 +81,7 @@ def _everything(page: Page, diagnosis: Diagnosis) -> int:
         page.labelled("Explains", ", ".join(finding.explains))
         page.labelled("Fix", finding.fix)
     page.blank()
-    _conclusions(page, diagnosis, ruled_out=None, steps=None)
+    _conclusions(page, diagnosis.ruled_out, diagnosis.next)
     return 0
 
 
@@ -102,14 +105,16 @@ def _finding(
 
 def _quote(page: Page, quote: Quote, *, whole: bool) -> None:
     source = printable(quote.source if whole else quote.source.rpartition("/")[2][-30:])
-    where = f"    {source}:{quote.line}  "
-    page.line((where, "dim"), (printable(quote.text) if whole else page.shortened(quote.text, len(where)), "cyan"))
+    page.hanging((f"    {source}:{quote.line}  ", "dim"), quote.text, "cyan", most_lines=None if whole else 2)
 
 
-def _conclusions(page: Page, diagnosis: Diagnosis, ruled_out: int | None, steps: int | None) -> None:
-    for index, each in enumerate(diagnosis.ruled_out[:ruled_out]):
-        page.labelled("" if index else "Ruled out", f"{each.id}: {each.because}")
-    for index, step in enumerate(diagnosis.next[:steps]):
+def _conclusions(page: Page, ruled_out: Sequence[RuledOut], steps: Sequence[Step], most: int | None = None) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for each in ruled_out:
+        by_reason.setdefault(each.because, []).append(each.id)
+    for index, (because, names) in enumerate(list(by_reason.items())[:most]):
+        page.labelled("" if index else "Ruled out", f"{', '.join(names)}: {because}")
+    for index, step in enumerate(steps):
         page.command("" if index else "Next", step.command)
         page.labelled("", f"on {step.where}: {step.why}" if step.where else step.why, "dim")
 

@@ -6,6 +6,7 @@ from ibdoctor.model.diagnosis import Diagnosis, Finding, Verdict
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Gap
 from ibdoctor.model.nodesets import fold
+from ibdoctor.model.subjects import UNNAMED
 
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 # Control characters, and the ones that reorder or break a line.
@@ -36,7 +37,8 @@ def badge(finding: Finding) -> str:
 def inventory(diagnosis: Diagnosis) -> dict[str, int]:
     cluster = diagnosis.cluster
     return {
-        "hosts": len(cluster.hosts),
+        # Messages that name no host came from one of the others, if there are any.
+        "hosts": sum(host.name != UNNAMED or bool(host.adapters) for host in cluster.hosts) or len(cluster.hosts),
         "adapters": sum(len(host.adapters) for host in cluster.hosts),
         "switches": len(cluster.fabric.switches),
         "links": len(cluster.fabric.links),

@@ -102,7 +102,7 @@ def _quote(line: Line, offset: int) -> Quote:
     if len(line.text) <= _LONGEST_QUOTE:
         return Quote(line.source, line.line, line.text)
     start = max(0, min(offset, len(line.text) - _LONGEST_QUOTE // 2) - 40)
-    sentence = line.text.rfind(". ", start, offset + 1)
+    sentence = line.text.rfind(". ", max(0, offset - _LONGEST_QUOTE // 2), offset + 1)
     start = sentence + 2 if sentence >= 0 else line.text.rfind(" ", max(0, start - 20), start + 1) + 1 or start
     words = line.text[start : start + _LONGEST_QUOTE]
     end = words.find(". ", max(offset - start, 20))

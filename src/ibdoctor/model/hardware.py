@@ -29,11 +29,22 @@ class LinkLayer(Enum):
     ETHERNET = "Ethernet"
 
 
+class ModuleReading(Value, frozen=True):
+    """One sensor of a cable's module, with the module's own alarm limits."""
+
+    quote: Quote
+    name: str
+    lanes: tuple[float, ...]
+    low: float
+    high: float
+
+
 class Cable(Value, frozen=True):
     part: Fact[str] | None = None
     serial: Fact[str] | None = None
     vendor: Fact[str] | None = None
     speeds: Fact[frozenset[Speed]] | None = None
+    readings: Fact[tuple[ModuleReading, ...]] | None = None
 
 
 class CounterSample(Value, frozen=True):
@@ -74,6 +85,10 @@ class Port(Value, frozen=True):
     samples: tuple[CounterSample, ...] = ()
     earlier: tuple["Port", ...] = ()
     """What was known before a later reading contradicted it, oldest first."""
+    error_rate: Fact[float] | None = None
+    """Bit errors per bit after correction. The raw rate is no measure of health."""
+    next_link_layer: Fact[LinkLayer] | None = None
+    """What the firmware is set to start the port as."""
 
     @property
     def is_ethernet(self) -> bool:
@@ -104,7 +119,18 @@ class Adapter(Value, frozen=True):
     board_id: Fact[str] | None = None
     description: Fact[str] | None = None
     ports: tuple[Port, ...] = ()
+    newer_firmware: Fact[str] | None = None
+    """A version that the update tool offers for this board."""
 
     @property
     def label(self) -> str:
         return self.name or self.pci_address
+
+
+class DeviceListing(Value, frozen=True):
+    """Every RDMA device that one unfiltered listing showed, which may be none."""
+
+    quote: Quote
+    names: tuple[str, ...]
+    through_verbs: bool = False
+    """Listed by libibverbs, which also needs a provider and /dev/infiniband, and not from sysfs."""

@@ -29,7 +29,22 @@ class PciDevice(Value, frozen=True):
     link: Fact[PcieLink] | None = None
     best_link: Fact[PcieLink] | None = None
     driver: Fact[str] | None = None
+    """Empty where the listing would have named one."""
     slot: Fact[str] | None = None
     acs_redirects: Fact[bool] | None = None
     errors: tuple[Fact[str], ...] = ()
     """Uncorrectable AER errors that are set or counted."""
+    in_recovery: Fact[bool] | None = None
+    """It carries a flash-recovery id, so it has no working firmware."""
+    all_ones: Fact[bool] | None = None
+    """Its configuration space reads as 0xff: it has stopped answering."""
+    unassigned: Fact[bool] | None = None
+    """A memory region that the system gave no address."""
+    is_bridge: bool = False
+
+
+class BusListing(Value, frozen=True):
+    """A listing of the bus that would have shown any adapter."""
+
+    quote: Quote
+    adapters: int

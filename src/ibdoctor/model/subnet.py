@@ -86,3 +86,35 @@ class SubnetManager(Value, frozen=True):
     state: Fact[ManagerState]
     listing: Quote | None = None
     """Managers that share this were reported by one query, so at one time and in one subnet."""
+
+
+class ManagerSettings(Value, frozen=True):
+    """opensm.conf, without its keys."""
+
+    port_guid: Fact[int] | None = None
+    virtualization: Fact[int] | None = None
+    """virt_enabled: 0 leaves virtual ports alone, 1 switches them off and 2 serves them."""
+
+
+class LaneMap(Value, frozen=True):
+    """A port's virtual lane for each service level."""
+
+    lid: int
+    lanes: Fact[tuple[int, ...]]
+
+
+class LaneWeights(Value, frozen=True):
+    """The virtual lanes to which either arbitration table of a port gives any weight."""
+
+    lid: int
+    served: Fact[frozenset[int]]
+
+
+class VirtualFunction(Value, frozen=True):
+    """An SR-IOV function, as its host's physical interface lists it."""
+
+    quote: Quote
+    interface: str
+    index: int
+    port_guid: int | None
+    link_state: str

@@ -56,3 +56,44 @@ class BoardEvent(Value, frozen=True):
     quote: Quote
     sensor: str
     event: str
+
+
+class LoadedModules(Value, frozen=True):
+    quote: Quote
+    modules: Mapping[str, Quote]
+    searched: str | None = ""
+    """The filter that the listing went through: '' for none, None where that is unknown."""
+
+
+class ModuleFile(Value, frozen=True):
+    """A kernel module on disk."""
+
+    name: str
+    path: Fact[str]
+    built_for: Fact[str] | None = None
+
+
+class VendorStack(Value, frozen=True):
+    """The installed release of MLNX_OFED or DOCA-OFED."""
+
+    release: Fact[str]
+
+
+class Distribution(Value, frozen=True):
+    name: Fact[str]
+
+
+class BootOptions(Value, frozen=True):
+    quote: Quote
+    options: tuple[str, ...]
+
+
+class SecureBoot(Value, frozen=True):
+    enabled: Fact[bool]
+
+
+class LnetInterface(Value, frozen=True):
+    """A local o2ib network interface of Lustre's LNet."""
+
+    nid: str
+    up: Fact[bool]

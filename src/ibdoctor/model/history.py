@@ -1,0 +1,173 @@
+"""What happened to links over time. Times are seconds since the epoch."""
+
+import math
+from collections.abc import Mapping
+from datetime import datetime
+from enum import Enum
+
+from ibdoctor.model.evidence import Quote, Value
+from ibdoctor.model.hardware import PhysicalState, PortState
+from ibdoctor.model.rates import Speed
+from ibdoctor.model.subjects import Place, Subject
+
+COUNTERS = (
+    "SymbolErrorCounter",
+    "LinkErrorRecoveryCounter",
+    "PortRcvErrors",
+    "LocalLinkIntegrityErrors",
+    "ExcessiveBufferOverrunErrors",
+    "LinkDownedCounter",
+    "PortXmitDiscards",
+    "PortXmitWait",
+    "PortXmitData",
+    "PortRcvData",
+)
+"""The order is part of the stored format. The physical errors come first."""
+SYMBOL, DOWNED, DISCARDS, WAITS, SENT, RECEIVED = 0, 5, 6, 7, 8, 9
+ERRORS = range(DOWNED)
+
+Counts = tuple[int | None, ...]
+"""One port's COUNTERS. None is unknown."""
+UNKNOWN_COUNTS: Counts = (None,) * len(COUNTERS)
+
+
+class Scope(Enum):
+    NODE = "node"
+    FABRIC = "fabric"
+
+
+class Presence(Enum):
+    SEEN = "seen"
+    SILENT = "silent"
+    GONE = "gone"
+    REPLACED = "replaced"
+
+
+class WatchedLink(Value, frozen=True):
+    """A node sees one end of its link; the fabric sees both."""
+
+    key: str
+    """Made of GUIDs, so that a new adapter starts a new history and a new name does not."""
+    places: tuple[Place, ...]
+
+
+class LinkReading(Value, frozen=True, array_like=True):
+    """One link at one time. The order of the fields is part of the stored format."""
+
+    time: float
+    presence: Presence
+    state: PortState | None = None
+    physical: PhysicalState | None = None
+    speed: Speed | None = None
+    lanes: int | None = None
+    counts: tuple[Counts, ...] = ()
+    """For each end."""
+    wide: tuple[bool, ...] = ()
+    """For each end, whether its error counters have 64 bits."""
+    manager: int = 0
+    """The subnet manager's LID, where this is the watching host's own link."""
+    boot: str = ""
+
+    @property
+    def is_up(self) -> bool:
+        return self.state is not None and self.state > PortState.DOWN
+
+    @property
+    def rate(self) -> float:
+        """Gb/s; zero while the link is down."""
+        return self.speed.rate(self.lanes) if self.is_up and self.speed and self.lanes else 0
+
+
+class Trouble(Enum):
+    ERRORS = "errors"
+    DROPS = "drops"
+    CONGESTION = "congestion"
+    SLOWER = "slower"
+    NARROWER = "narrower"
+    DOWN = "down"
+    UNMANAGED = "unmanaged"
+    HANDOVERS = "handovers"
+    RESTART = "restart"
+
+
+class Hindrance(Enum):
+    """Why a quiet link does not yet count as repaired."""
+
+    DOWN = "it is down, which repairs nothing"
+    UNREAD = "its counters cannot be read or are full"
+    IDLE = "it has carried too little traffic to count as repaired"
+    EARLY = "it has not run clean for long enough to count as repaired"
+
+
+class Episode(Value, frozen=True):
+    """One spell of one trouble. It began after `start` and was last seen at `end`."""
+
+    kind: Trouble
+    start: float
+    end: float
+    count: int
+    before: LinkReading
+    after: LinkReading
+    evidence: tuple[Quote, ...]
+    growth: tuple[Mapping[str, int], ...] = ()
+    """For each end, the counters that rose."""
+    rising: tuple[float, float] | None = None
+    """Errors an hour at the start and at the end, where they are on the rise."""
+    tolerable: bool = False
+    """Too few errors to matter, were it not that they rise."""
+    is_over: bool = False
+    hindrance: Hindrance | None = None
+
+
+class Point(Value, frozen=True):
+    """Running totals, which restarts and resets do not disturb."""
+
+    time: float
+    errors: int = 0
+    drops: int = 0
+    waits: int = 0
+    octets: int = 0
+    rate: float = 0
+
+
+class LinkHistory(Value, frozen=True):
+    subject: Subject
+    latest: LinkReading
+    quote: Quote
+    episodes: tuple[Episode, ...]
+    points: tuple[Point, ...]
+    saturated: tuple[str, ...] = ()
+    best: tuple[Speed, int] | None = None
+    """The highest speed and width that it has had."""
+
+
+class Window(Value, frozen=True):
+    since: float = -math.inf
+    until: float = math.inf
+
+
+ALWAYS = Window()
+
+
+class Coverage(Value, frozen=True):
+    """When a history has samples, and of what."""
+
+    source: str
+    scope: Scope
+    spans: tuple[Window, ...]
+    samples: int
+    links: int
+    window: Window = ALWAYS
+    """The time that the user asked about."""
+
+
+def clock_time(time: float) -> str:
+    """In this machine's zone, which $TZ overrides."""
+    return f"{datetime.fromtimestamp(time).astimezone():%Y-%m-%d %H:%M:%S %Z}"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"

@@ -1,4 +1,4 @@
-"""Package lists from rpm, yum and dpkg."""
+"""Package lists from rpm, yum, dpkg and apt."""
 
 import re
 from collections.abc import Iterator
@@ -12,13 +12,16 @@ _PACKAGE = re.compile(
     rf"([\w+.-]{{1,80}}?)-(\d[^\s-]*+-[^\s-]+?){_ARCHITECTURE}\b"
     r"|ii\s+([\w+.-]++)(?::\w+)?\s+(\S+)"
     rf"|([\w+-]++){_ARCHITECTURE}\s+(\d\S*)"
+    r"|([\w+.-]++)/\S+ (\d\S*) \w+ \[installed"
 )
+_NAME_AND_VERSION = re.compile(r"([\w+.-]++)(?::\w+)?\s+(\d\S*)")
 
 
 def read(block: Block) -> Iterator[Packages]:
     versions = {}
+    is_query = block.ran("rpm", "dpkg-query")
     for line in block.lines:
-        if match := _PACKAGE.match(line.body):
+        if match := _PACKAGE.match(line.body) or (is_query and _NAME_AND_VERSION.fullmatch(line.body)):
             name, version = filter(None, match.groups())
             versions[name] = Fact(version, line)
     if versions:

@@ -1,10 +1,12 @@
 """The options and the ending that every diagnosing command shares."""
 
+import os
 from argparse import ArgumentParser, Namespace
 
 from ibdoctor.cli import output
 from ibdoctor.cli.statuses import Status
 from ibdoctor.model.diagnosis import Diagnosis, Verdict
+from ibdoctor.model.errors import InputError
 from ibdoctor.model.site import Site
 from ibdoctor.reports.formats import FORMATS, render
 from ibdoctor.workflows.site import load_site
@@ -24,6 +26,30 @@ def add_report_options(parser: ArgumentParser) -> None:
         "--ignore", metavar="ID", action="append", default=[], help="leave this finding out; repeatable"
     )
     add_site_option(parser)
+    parser.add_argument("--redact", action="store_true", help="replace names, addresses, GUIDs, serials and keys")
+    add_redaction_options(parser)
+
+
+def add_redaction_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--vendor", action="store_true", help="redact, but keep the serials and GUIDs of hardware")
+    parser.add_argument(
+        "--mapping", metavar="FILE", help="where redaction keeps and finds its aliases (default: OUTPUT.mapping.json)"
+    )
+
+
+def mapping_of(arguments: Namespace) -> str | None:
+    """None where the output is no file that a mapping could lie beside."""
+    target = arguments.output
+    is_file = target not in (None, "-") and not target.startswith("/dev/")
+    if is_file and arguments.mapping and os.path.realpath(arguments.mapping) == os.path.realpath(target):
+        raise InputError("the mapping and the output must be different files")
+    mapping: str | None = arguments.mapping or (f"{target}.mapping.json" if is_file else None)
+    return mapping
+
+
+def tell_of_mapping(mapping: str | None) -> None:
+    if mapping:
+        output.warn(f"keep {mapping} to yourself: it undoes the aliases")
 
 
 def site_of(arguments: Namespace) -> Site:
@@ -31,6 +57,12 @@ def site_of(arguments: Namespace) -> Site:
 
 
 def report(diagnosis: Diagnosis, arguments: Namespace) -> Status:
+    if arguments.redact or arguments.vendor or arguments.mapping:
+        from ibdoctor.workflows.redact import redact_diagnosis
+
+        mapping = mapping_of(arguments)
+        diagnosis = redact_diagnosis(diagnosis, mapping=mapping, vendor=arguments.vendor)
+        tell_of_mapping(mapping)
     if arguments.format == "text":
         from ibdoctor.reports.text import render_text
 

@@ -1,0 +1,1 @@
+"""Replaces what identifies a site, so that a copy can be posted and still gives the same diagnosis."""

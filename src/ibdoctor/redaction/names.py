@@ -1,0 +1,111 @@
+"""Gives names and serial numbers their aliases, and replaces them wherever they stand."""
+
+import re
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from functools import cache
+from itertools import count, product
+from string import ascii_lowercase
+
+from ibdoctor.model.errors import InputError
+from ibdoctor.model.nodesets import expand, fold
+
+NODE_SET = r"[A-Za-z][\w-]{0,62}+(?:\[\d[\d,-]{0,20000}+\][\w-]{0,62}+){1,4}"
+_WORD = re.compile(rf"(?<![A-Za-z0-9])(?:(?P<set>{NODE_SET})|[A-Za-z0-9]++(?:[-_.][A-Za-z0-9]++)*+)")
+_NUMBERED = re.compile(r"(.*[^\d])(\d{1,4})")
+_MOST_PARTS_OF_A_NAME = 12
+# With one digit, these are as often a part of a machine as a machine.
+_PART_OF_A_MACHINE = re.compile(r"node|gpu|cpu|host|port|rank|core|nic|hca|test|[a-z]", re.IGNORECASE)
+
+
+class Kind(Enum):
+    """Where one word is of several kinds, the first wins."""
+
+    SWITCH = "switch"
+    HOST = "host"
+    DOMAIN = "domain"
+    USER = "user"
+    SERIAL = "serial"
+
+
+def assign_names(table: dict[str, str], found: Mapping[str, Kind]) -> None:
+    """node07 becomes host-a07, so that a family of names stays one, and folds as before."""
+    known = {name.lower() for name in table}
+    stems = {name.lower().rstrip("#"): alias.rstrip("#") for name, alias in table.items() if name.endswith("#")}
+    taken = {re.sub(r"[#\d]+$|\.example$", "", name.lower()) for name in (*table.values(), *found)}
+    fresh = {kind: (each for each in _aliases(kind) if each not in taken) for kind in Kind}
+    for name, kind in sorted(found.items()):
+        numbered = _NUMBERED.fullmatch(name) if kind in (Kind.HOST, Kind.SWITCH) else None
+        if numbered:
+            stem, digits = numbered.groups()
+            if stem.lower() not in stems:
+                stems[stem.lower()] = next(fresh[kind])
+            ending = digits if len(digits) == 1 and _PART_OF_A_MACHINE.fullmatch(stem) else "#" * len(digits)
+            name, alias = stem + ending, stems[stem.lower()] + ending
+        if name.lower() not in known:
+            known.add(name.lower())
+            table[name] = alias if numbered else next(fresh[kind]) + _ending(name, kind)
+
+
+def assign_serials(table: dict[str, str], found: set[str]) -> None:
+    for serial in sorted(found - table.keys()):
+        table[serial] = f"SERIAL{len(table) + 1:06}"
+
+
+def _aliases(kind: Kind) -> Iterator[str]:
+    return (f"{kind.value}-{''.join(each)}" for size in count(1) for each in product(ascii_lowercase, repeat=size))
+
+
+def _ending(name: str, kind: Kind) -> str:
+    # Readers take a word for a host name more readily if it has a digit.
+    return ".example" if kind is Kind.DOMAIN else "1" if kind is Kind.HOST and re.search(r"\d", name) else ""
+
+
+class NameReplacer:
+    def __init__(self, table: Mapping[str, str]) -> None:
+        self._aliases = {name.lower(): alias for name, alias in table.items()}
+        self._word = cache(self._replace_parts)
+
+    def replace(self, line: str) -> str:
+        return _WORD.sub(self._replace_match, line) if self._aliases else line
+
+    def _replace_match(self, match: re.Match[str]) -> str:
+        text = match[0]
+        if match["set"] is None:
+            return self._word(text)
+        names = members_of(text)
+        aliases = [self._word(name) for name in names]
+        if aliases != names:
+            return fold(aliases)
+        head, bracket, rest = text.partition("[")
+        return self._word(head) + bracket + self.replace(rest)
+
+    def _replace_parts(self, word: str) -> str:
+        """Finds the longest names in a word such as sosreport-node07-ib.lab.example.org."""
+        pieces = re.split(r"([-_.])", word)
+        result, start = [], 0
+        while start < len(pieces):
+            ends = range(min(len(pieces), start + 2 * _MOST_PARTS_OF_A_NAME - 1), start, -2)
+            found = ((alias, end) for end in ends if (alias := self._alias("".join(pieces[start:end]))))
+            alias, end = next(found, (pieces[start], start + 1))
+            result += [alias, *pieces[end : end + 1]]
+            start = end + 1
+        return "".join(result)
+
+    def _alias(self, name: str) -> str | None:
+        name = name.lower()
+        if name in self._aliases or not name[-1:].isdigit():
+            return self._aliases.get(name)
+        stem = name.rstrip("0123456789")
+        family = self._aliases.get(stem + "#" * (len(name) - len(stem)))
+        return family and family.rstrip("#") + name[len(stem) :]
+
+
+def members_of(text: str) -> list[str]:
+    """Nothing for sshd[812], or for what is no node set."""
+    if not re.search(r"\[\d+[,-]", text):
+        return []
+    try:
+        return expand(text, groups=False)
+    except InputError:
+        return []

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain, islice
 
+from ibdoctor.knowledge.signatures import GROUPS
 from ibdoctor.model import frames
 from ibdoctor.model.documents import Document, Origin, Record
 from ibdoctor.model.evidence import Excerpt, Gap
@@ -24,8 +25,8 @@ _BYTES_THAT_TELL_BINARY = 1024
 
 def read_documents(documents: Iterable[Document | Gap], site: Site) -> Iterator[Record]:
     @cache
-    def vocabulary() -> Vocabulary:
-        return with_site_signatures(site.signature) if site.signature else built_in()
+    def vocabulary(groups: tuple[str, ...] = GROUPS) -> Vocabulary:
+        return with_site_signatures(site.signature, groups) if site.signature else built_in(groups)
 
     for document in documents:
         if isinstance(document, Gap):

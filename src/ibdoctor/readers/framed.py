@@ -1,7 +1,10 @@
 """Reads our own captures, whose sections need no guessing."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, pairwise
 
+from ibdoctor.knowledge.signatures import GROUPS
 from ibdoctor.model import frames
 from ibdoctor.model.documents import Origin
 from ibdoctor.model.evidence import Excerpt, Quote
@@ -13,52 +16,78 @@ from ibdoctor.readers.paste.commands import parse_command
 from ibdoctor.readers.reading import Reading
 from ibdoctor.readers.streamed import read_stream
 
-_SEPARATOR = b"\n" + frames.MARK.encode()
+Vocabularies = Callable[[tuple[str, ...]], Vocabulary]
+"""Takes the groups of signatures to load."""
+
+_MARK = frames.MARK.encode()
+_KERNEL_LOGS = ("dmesg", "tail")
+# These print any file, so only the text can say which reader is wanted.
+_FILE_PRINTERS = ("cat", "grep", "ls", "srun", "env")
+# Their lines need no context, and they are most of a large scan.
+_OWN_LISTINGS = ("sysfs", frames.NOT_CHECKED)
+_SIGNS_OF_TROUBLE = ("Warning:", "ibwarn:")
 
 
-def read_framed(reading: Reading, chunks: Iterable[bytes], vocabulary: Callable[[], Vocabulary]) -> list[Numbered]:
+def read_framed(reading: Reading, chunks: Iterable[bytes], vocabulary: Vocabularies) -> list[Numbered]:
     """Returns the lines that stood outside every section."""
     outside: list[Numbered] = []
-    pieces = list(_pieces(chunks))
     number = 1
-    for index, piece in enumerate(pieces):
-        first, _, body = piece.partition(b"\n")
+    for piece, following in pairwise(chain(_pieces(chunks), [b""])):
+        first, _, body = piece.removesuffix(b"\n").partition(b"\n")
         title = Quote(reading.source, number, first.decode(errors="replace").rstrip("\r"))
         header = frames.HEADER.match(title.text)
         if header is None:
             outside += enumerate(body.decode(errors="replace").split("\n"), number + 1) if body.strip() else ()
         elif int(header["version"]) > frames.VERSION:
             reading.complain(f"line {number} starts a section from a newer ibdoctor; upgrade to read it")
-        else:
-            footer = (
-                frames.FOOTER.match(pieces[index + 1][:60].decode(errors="replace"))
-                if index + 1 < len(pieces)
-                else None
-            )
-            command = parse_command(header["command"]).text
-            status = int(footer["status"]) if footer else None
-            block = Block(Origin(header["host"]), [], command, title, float(header["time"] or 0) or None, status)
+        elif footer := frames.FOOTER.match(following[:60].decode(errors="replace")):
+            time, status = float(header["time"] or 0) or None, int(footer["status"])
+            block = Block(Origin(header["host"]), [], _command(header["command"]), title, time, status)
             _read_section(reading, block, body, number + 1, vocabulary)
-        number += piece.count(b"\n") + 1
+        else:
+            # Half a listing would show things to be absent that are there.
+            reading.complain(f"the section that starts at line {number} is cut off, and was left out")
+        number += piece.count(b"\n")
     return outside
 
 
 def _pieces(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Each frame line with the text below it."""
-    first, *others = b"".join(chunks).split(_SEPARATOR)
-    yield first
-    yield from (_SEPARATOR[1:] + other for other in others)
+    """Each frame line with the text below it. Chunks end where a line does."""
+    parts: list[bytes] = []
+    for chunk in chunks:
+        rest, *others = (b"\n" + chunk).split(b"\n" + _MARK)
+        parts.append(rest[1:] + b"\n" if rest and others else rest[1:])
+        for index, other in enumerate(others, 1):
+            if piece := b"".join(parts):
+                yield piece
+            parts = [_MARK, other, b"\n" if index < len(others) else b""]
+    yield b"".join(parts)
 
 
-def _read_section(
-    reading: Reading, block: Block, body: bytes, first_line: int, vocabulary: Callable[[], Vocabulary]
-) -> None:
+@lru_cache(maxsize=1000)
+def _command(text: str) -> str:
+    return parse_command(text).text
+
+
+def _read_section(reading: Reading, block: Block, body: bytes, first_line: int, vocabulary: Vocabularies) -> None:
+    program, host = block.command.partition(" ")[0], block.origin.host
     text = body.decode(errors="replace")
-    reading.add(Excerpt(reading.source, first_line, text))
-    has_reader = block.command.partition(" ")[0] in catalog.by_program()
-    if has_reader:
-        rows = enumerate(text.split("\n"), first_line) if text else ()
-        lines = [Line(reading.source, number, row, row.strip()) for number, row in rows]
-        reading.run_readers(Block(block.origin, lines, block.command, block.command_line, block.time, block.status))
-    if not has_reader or block.status:
-        read_stream(reading, [body], vocabulary(), block.origin.host, first_line, readers=not has_reader)
+    if text and program not in _OWN_LISTINGS:
+        reading.add(Excerpt(reading.source, first_line, text))
+    if program in _KERNEL_LOGS:
+        read_stream(reading, [body], vocabulary(("kernel",)), host, first_line)
+    elif program in _FILE_PRINTERS:
+        block = _with_lines(block, reading.source, text, first_line)
+        reading.run_readers(block, reading.messages.scan(block.origin, block.lines, vocabulary(())))
+    elif program in catalog.by_program():
+        reading.run_readers(_with_lines(block, reading.source, text, first_line))
+        if program not in _OWN_LISTINGS and (block.status or any(sign in text for sign in _SIGNS_OF_TROUBLE)):
+            read_stream(reading, [body], vocabulary(GROUPS), host, first_line, readers=False)
+    elif text:
+        read_stream(reading, [body], vocabulary(GROUPS), host, first_line)
+
+
+def _with_lines(block: Block, source: str, text: str, first_line: int) -> Block:
+    rows = enumerate(text.split("\n"), first_line) if text else ()
+    lines = [Line(source, number, row, row.strip()) for number, row in rows]
+    return Block(block.origin, lines, block.command, block.command_line, block.time, block.status)

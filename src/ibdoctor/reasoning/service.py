@@ -1,0 +1,52 @@
+"""Whether a node's own fault is grave and sure enough to take it out of service."""
+
+from ibdoctor.knowledge import drain
+from ibdoctor.model.diagnosis import Diagnosis, Finding
+from ibdoctor.model.entries import Severity
+from ibdoctor.model.events import Event
+from ibdoctor.model.evidence import Clock, value_of
+from ibdoctor.model.host import Host
+from ibdoctor.model.machine import Machine
+from ibdoctor.model.observations import Observation
+
+# The log keeps a message until the next boot, long after someone has mended the fault.
+_SECONDS_A_MESSAGE_COUNTS = 3600
+
+
+def reason_to_drain(diagnosis: Diagnosis) -> Finding | None:
+    site = diagnosis.cluster.site
+    listed = drain.DEFAULT if site.drain is None else site.drain
+    hosts = {host.name: host for host in diagnosis.cluster.hosts}
+    alarms = [each for each in diagnosis.findings if each.is_alarm and not each.past]
+    excused = {name for each in alarms if drain.is_shared(each.id) for name in (each.id, *each.explains)}
+
+    def counts(instance: Observation) -> bool:
+        host = hosts.get(instance.subject.places[0].node)
+        return host is not None and not _is_about_ethernet(instance, host) and not _is_old_news(instance, host)
+
+    grave = (each for each in alarms if each.severity is Severity.ERROR and each.id in listed)
+    return next((each for each in grave if each.id not in excused and any(map(counts, each.instances))), None)
+
+
+def _is_about_ethernet(instance: Observation, host: Host) -> bool:
+    place = instance.subject.places[0]
+    adapter = host.adapter(place.device)
+    ports = [port for port in adapter.ports if place.port in (0, port.number)] if adapter else []
+    return bool(ports) and all(port.is_ethernet for port in ports)
+
+
+def _is_old_news(instance: Observation, host: Host) -> bool:
+    """Only the log speaks of it, the last time was long ago, and the node has a working port."""
+    machine = host.latest(Machine)
+    uptime = value_of(machine and machine.uptime)
+    if uptime is None or not any(port.has_link for _, port in host.infiniband_ports()):
+        return False
+    old = {
+        sighting.quote
+        for event in host.all(Event)
+        if (time := event.last.time)
+        and time.clock is Clock.UPTIME
+        and uptime - time.seconds > _SECONDS_A_MESSAGE_COUNTS
+        for sighting in (event.first, event.last)
+    }
+    return bool(old) and old.issuperset(instance.evidence)

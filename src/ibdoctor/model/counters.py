@@ -39,6 +39,11 @@ class Trend(Value, frozen=True):
         return self.growth / self.seconds if self.growth is not None and self.seconds else None
 
 
+def ceiling(name: str) -> int | None:
+    """Where the narrow form of a counter stops."""
+    return (1 << _BITS[name]) - 1 if name in _BITS else None
+
+
 def trend(samples: Sequence[CounterSample], name: str) -> Trend | None:
     having = [sample for sample in samples if name in sample.counts]
     if not having:
@@ -49,7 +54,7 @@ def trend(samples: Sequence[CounterSample], name: str) -> Trend | None:
     timed = sorted((sample for sample in having if sample.time is not None), key=lambda sample: sample.time or 0)
     having = timed if len(timed) > 1 else having
     counts = [sample.counts[name] for sample in having]
-    saturated = not having[-1].wide and name in _BITS and counts[-1].value == 2 ** _BITS[name] - 1
+    saturated = not having[-1].wide and counts[-1].value == ceiling(name)
     # A fall is a reset, after which the counter started again from zero.
     growth = sum(b.value - a.value if b.value >= a.value else b.value for a, b in pairwise(counts))
     is_known = len(counts) > 1 and (growth > 0 or not saturated)

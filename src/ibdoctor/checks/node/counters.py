@@ -6,11 +6,11 @@ from ibdoctor.checks.check import each_host
 from ibdoctor.knowledge.counters import BUSY_WAITS_PER_SECOND, HOUR, LIMITS, WORST_ERROR_RATE, Limits
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.counters import Trend, trend
-from ibdoctor.model.evidence import Value
 from ibdoctor.model.hardware import CounterSample
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, Stance, hints, shows, suggests
 from ibdoctor.model.subjects import Subject
+
 
 def judge_counters(subject: Subject, samples: Sequence[CounterSample]) -> Iterator[Observation]:
     """Growth proves a fault. A total has no time base, so it can at most suggest one."""
@@ -63,7 +63,9 @@ def host_counters(host: Host, _cluster: Cluster) -> Iterator[Observation]:
         if port.samples and (port.has_link or port.state is None):
             yield from judge_counters(host.subject(adapter, port), port.samples)
         if port.has_link and port.error_rate and port.error_rate.value > WORST_ERROR_RATE:
-            detail = f"Its bit error rate after correction is {port.error_rate.value:g}; {WORST_ERROR_RATE:g} is the limit."
+            detail = (
+                f"Its bit error rate after correction is {port.error_rate.value:g}; {WORST_ERROR_RATE:g} is the limit."
+            )
             yield shows("link.errors", host.subject(adapter, port), detail, port.error_rate)
 
 

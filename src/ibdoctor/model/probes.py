@@ -22,9 +22,14 @@ class ProbeTest(Enum):
     def loads_links(self) -> bool:
         return self not in (ProbeTest.LAUNCH, ProbeTest.IPOIB)
 
+    @property
+    def channels(self) -> tuple["Channel", ...]:
+        both = {ProbeTest.LAUNCH: (Channel.SSH, Channel.TCP), ProbeTest.MPI: (Channel.MPI, Channel.TRANSPORT)}
+        return both.get(self) or (Channel(self.value),)
+
 
 class Channel(Enum):
-    """What one trial tried. The launch test tries two things, and each other test one."""
+    """What one trial tried. A node can be at fault in one channel of a test and not in the other."""
 
     SSH = "ssh"
     TCP = "tcp"
@@ -32,6 +37,8 @@ class Channel(Enum):
     BANDWIDTH = "bandwidth"
     LATENCY = "latency"
     MPI = "mpi"
+    TRANSPORT = "transport"
+    """Whether an MPI exchange that worked went over RDMA."""
 
     @property
     def unit(self) -> str:
@@ -74,11 +81,16 @@ class Address(Value, frozen=True):
 class Survey(Value, frozen=True):
     """What a node says of itself before any test."""
 
+    hostname: str
     addresses: tuple[Address, ...]
     programs: frozenset[str]
     """Those that it has, of the ones that the tests use."""
     other_users: tuple[str, ...]
     """Who else is computing on it."""
+
+    @property
+    def routable(self) -> list[Address]:
+        return [each for each in self.addresses if not each.address.is_loopback]
 
 
 class Answers(Value, frozen=True):
@@ -96,3 +108,30 @@ class RankReport(Value, frozen=True):
     library: str
     microseconds: float
     gigabits: float
+
+
+class Endpoint(Value, frozen=True):
+    """One node's part in the trials of one rail."""
+
+    place: Place
+    survey: Survey
+    ipoib: Address | None = None
+
+
+class Rail(Value, frozen=True):
+    """Endpoints that should all reach each other, by node."""
+
+    name: str
+    endpoints: Mapping[str, Endpoint]
+
+
+class Plan(Value, frozen=True):
+    """What a probe would do first. Later rounds depend on what fails."""
+
+    nodes: tuple[str, ...]
+    via: str
+    commands: Mapping[ProbeTest, str]
+    waves: tuple[tuple[tuple[str, str], ...], ...]
+    """The first round: senders with their receivers."""
+    rounds: int
+    forced: bool

@@ -1,0 +1,1 @@
+"""Runs the steps of active tests on nodes, and frames what they print."""

@@ -1,0 +1,1 @@
+"""Checks of what active tests found."""

@@ -1,0 +1,1 @@
+"""Whom to test against whom, and whom to blame. Nothing here runs anything."""

@@ -1,0 +1,5 @@
+"""The reader of what `ibdoctor probe` writes."""
+
+from ibdoctor.readers.blocks import Tool
+
+TOOLS = (Tool("sections", (), ("ibdoctor-probe",), label="probe"),)

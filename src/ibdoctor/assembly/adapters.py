@@ -1,23 +1,22 @@
 """Joins one host's adapters, ports and interfaces by name, PCI address and GUID."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import astuple, replace
 
 from ibdoctor.assembly.merging import merge, merge_ports
 from ibdoctor.model.evidence import Fact, Quote, value_of
-from ibdoctor.model.hardware import Adapter, Port
+from ibdoctor.model.hardware import MST_DEVICE, Adapter, Port, named_by_lid
 from ibdoctor.model.rates import Speed
 from ibdoctor.model.subnet import Interface
 
 _PCI_ADDRESS = re.compile(r"(?:([0-9a-f]{4,5}):)?([0-9a-f]{2}:[0-9a-f]{2}\.[0-7])")
-_MST_DEVICE = re.compile(r"mt(\d{3,5})_pci")
 
 
 def join_adapters(records: Iterable[Adapter | Port]) -> tuple[Adapter, ...]:
     adapters: list[Adapter] = []
-    for record in records:
+    for record in _with_lids_resolved(list(records)):
         new = record if isinstance(record, Adapter) else _adapter_of(record)
         if new is None:
             continue
@@ -44,14 +43,28 @@ def join_interfaces(records: Iterable[Interface], adapters: Sequence[Adapter]) -
     return tuple(interfaces.values())
 
 
+def _with_lids_resolved(records: Sequence[Adapter | Port]) -> Iterator[Adapter | Port]:
+    """What a query by LID said belongs to the host's own port if that port has the LID."""
+    own = {
+        named_by_lid(port.lid.value): port
+        for port in records
+        if isinstance(port, Port) and port.lid and port.device != named_by_lid(port.lid.value)
+    }
+    for record in records:
+        if isinstance(record, Port) and (port := own.get(record.device)):
+            yield replace(record, device=port.device, number=port.number)
+        else:
+            yield record
+
+
 def _adapter_of(port: Port) -> Adapter | None:
     quote = _any_quote(port)
     if quote is None:
         return None
     if address := _PCI_ADDRESS.fullmatch(port.device.lower()):
         return Adapter(quote, pci_address=f"{address[1] or '0000'}:{address[2]}", ports=(port,))
-    if mst := _MST_DEVICE.search(port.device):
-        return Adapter(quote, part_id=Fact(int(mst[1]), quote), ports=(port,))
+    if mst := MST_DEVICE.search(port.device):
+        return Adapter(quote, part_id=Fact(int(mst[1]), quote), ports=(port,), mst_name=mst[0])
     return Adapter(quote, port.device, ports=(port,))
 
 
@@ -66,13 +79,15 @@ def _is_same(known: Adapter, new: Adapter) -> bool:
         return known.name == new.name
     if known.pci_address and new.pci_address:
         return known.pci_address == new.pci_address
+    if known.mst_name and new.mst_name:
+        return known.mst_name == new.mst_name
     if known.guid and new.guid and known.guid.value:
         return known.guid.value == new.guid.value
     return (
         not known.label
         and not new.label
-        and bool(known.ports)
-        and known.ports[0].device == "".join(p.device for p in new.ports)
+        and bool(known.ports and new.ports)
+        and known.ports[0].device == new.ports[0].device
     )
 
 
@@ -80,6 +95,7 @@ def _contradicts(one: Adapter, other: Adapter) -> bool:
     pairs = (
         (one.name, other.name),
         (one.pci_address, other.pci_address),
+        (one.mst_name, other.mst_name),
         (value_of(one.guid), value_of(other.guid)),
         (value_of(one.part_id), value_of(other.part_id)),
     )
@@ -88,7 +104,8 @@ def _contradicts(one: Adapter, other: Adapter) -> bool:
 
 def _place_nameless(adapters: list[Adapter]) -> list[Adapter]:
     """Gives what lspci, mlxlink or smpquery said to the named adapter that it must be about."""
-    placed = [each for each in adapters if each.name]
+    queried = [each for each in adapters if " " in each.name]
+    placed = [each for each in adapters if each.name and " " not in each.name]
     nameless = sorted((each for each in adapters if not each.name), key=lambda each: not each.pci_address)
     for adapter in nameless:
         fits = [n for n, known in enumerate(placed) if not _contradicts(known, adapter)]
@@ -107,7 +124,7 @@ def _place_nameless(adapters: list[Adapter]) -> list[Adapter]:
                     placed[index] = replace(placed[index], part_id=placed[index].part_id or adapter.part_id)
         else:
             placed.append(adapter)
-    return placed
+    return placed + queried
 
 
 def _join_ports(records: Sequence[Port]) -> tuple[Port, ...]:

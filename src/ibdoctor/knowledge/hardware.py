@@ -29,6 +29,8 @@ class Chip(Product, frozen=True, kw_only=True):
     driver: str = ""
     virtual_ids: tuple[int, ...] = ()
     firmware_major: int = 0
+    dropped_in: tuple[int, ...] = ()
+    """The first release of the vendor's stack that no longer drives it."""
 
 
 class CableFamily(Product, frozen=True, kw_only=True):
@@ -79,6 +81,11 @@ def chip_with_id(device_id: int) -> Chip | None:
 
 def chip_of(adapter: Adapter) -> Chip | None:
     return chip_with_id(adapter.part_id.value) if adapter.part_id else None
+
+
+def is_virtual(device_id: int) -> bool:
+    chip = chip_with_id(device_id)
+    return chip is not None and device_id in chip.virtual_ids
 
 
 def chip_named(text: str, chips: list[Chip]) -> Chip | None:

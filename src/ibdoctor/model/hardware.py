@@ -1,10 +1,13 @@
 """Adapters, their ports and cables. Any fact may be unknown."""
 
+import re
 from collections.abc import Mapping
 from enum import Enum, IntEnum
 
 from ibdoctor.model.evidence import Fact, Quote, Value, value_of
 from ibdoctor.model.rates import Speed
+
+MST_DEVICE = re.compile(r"mt(\d{3,5})_pci(?:conf|_cr)\d+(?:\.\d)?")
 
 
 class PortState(IntEnum):
@@ -92,7 +95,7 @@ class Port(Value, frozen=True):
 
     @property
     def is_ethernet(self) -> bool:
-        return value_of(self.link_layer) is LinkLayer.ETHERNET
+        return value_of(self.link_layer or self.next_link_layer) is LinkLayer.ETHERNET
 
     @property
     def is_active(self) -> bool:
@@ -104,6 +107,11 @@ class Port(Value, frozen=True):
         if self.state is not None:
             return self.state.value > PortState.DOWN
         return value_of(self.physical) is PhysicalState.LINK_UP
+
+
+def named_by_lid(lid: int) -> str:
+    """Stands for the device behind a queried LID, which may be a switch or another host's."""
+    return f"LID {lid}"
 
 
 class Adapter(Value, frozen=True):
@@ -121,6 +129,8 @@ class Adapter(Value, frozen=True):
     ports: tuple[Port, ...] = ()
     newer_firmware: Fact[str] | None = None
     """A version that the update tool offers for this board."""
+    mst_name: str = ""
+    """Such as mt4123_pciconf0."""
 
     @property
     def label(self) -> str:

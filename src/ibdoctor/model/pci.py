@@ -41,6 +41,9 @@ class PciDevice(Value, frozen=True):
     unassigned: Fact[bool] | None = None
     """A memory region that the system gave no address."""
     is_bridge: bool = False
+    part_id: int = 0
+    is_ethernet: bool = False
+    """Its class is Ethernet controller, which follows the protocol that the port is set to."""
 
 
 class BusListing(Value, frozen=True):

@@ -64,6 +64,12 @@ class LoadedModules(Value, frozen=True):
     searched: str | None = ""
     """The filter that the listing went through: '' for none, None where that is unknown."""
 
+    def lacks(self, module: str) -> bool:
+        """Whether it is absent from a listing that would have shown it."""
+        if module in self.modules or self.searched is None:
+            return False
+        return any(word in module for word in self.searched.split("|"))
+
 
 class ModuleFile(Value, frozen=True):
     """A kernel module on disk."""
@@ -97,3 +103,11 @@ class LnetInterface(Value, frozen=True):
 
     nid: str
     up: Fact[bool]
+
+
+class RefusedWrite(Value, frozen=True):
+    """A setting that the kernel would not take."""
+
+    quote: Quote
+    command: str
+    error: str

@@ -18,6 +18,7 @@ DEGRADED = "link.speed-degraded"
 INCOMPATIBLE = "link.incompatible-ends"
 _FELL_BACK_OPCODES = (34, 35)
 _LEAST_BATCH = 3
+_SOFTWARE_DEVICES = ("rxe", "siw", "scif", "efa", "rdmap")
 
 
 class HostLink(Value, frozen=True):
@@ -64,7 +65,7 @@ def slow_links(cluster: Cluster) -> Iterator[Observation]:
 def narrow_links(host: Host, _cluster: Cluster) -> Iterator[Observation]:
     """HDR100 and NDR200 have two lanes by design."""
     for adapter, port in host.infiniband_ports():
-        if port.has_link and port.lanes and adapter.name.startswith(("mlx", "ib", "qib", "mthca")) | (not adapter.name):
+        if port.has_link and port.lanes and not adapter.name.startswith(_SOFTWARE_DEVICES):
             subject, lanes = host.subject(adapter, port), port.lanes.value
             if lanes == 1:
                 yield shows("link.width-degraded", subject, "It runs on one lane of four.", port.lanes)
@@ -79,7 +80,7 @@ def narrow_links(host: Host, _cluster: Cluster) -> Iterator[Observation]:
 
 def _links(host: Host, cluster: Cluster) -> Iterator[HostLink]:
     for adapter, port in host.infiniband_ports():
-        if port.is_active and (speed := port.speed or _speed_at_four_lanes(port)):
+        if port.has_link and (speed := port.speed or _speed_at_four_lanes(port)):
             chip = chip_of(adapter) or _chip_said(adapter, cluster)
             yield HostLink(host.subject(adapter, port), port, speed, chip, adapter.name.startswith("mlx5"))
 

@@ -1,0 +1,19 @@
+"""modinfo."""
+
+import re
+from collections.abc import Iterator
+
+from ibdoctor.model.evidence import Fact
+from ibdoctor.model.system import ModuleFile
+from ibdoctor.readers import values
+from ibdoctor.readers.blocks import Block
+from ibdoctor.readers.fields import Fields, stanzas
+
+_HEADER = re.compile(r"(?:filename:\s*+)?((?:/usr)?/lib/modules/\S{1,300}/([\w-]++)\.ko(?:\.\w+)?)$")
+
+
+def read(block: Block) -> Iterator[ModuleFile]:
+    for header, line, body in stanzas(block.lines, _HEADER):
+        if block.ran("modinfo") or line.body.startswith("filename"):
+            built_for = Fields(body).get(values.word, "vermagic")
+            yield ModuleFile(header[2].replace("-", "_"), Fact(header[1], line), built_for)

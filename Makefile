@@ -7,6 +7,7 @@ READY := .venv/.ready
 $(READY): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 # The example has a fault, so the right exit status is 1.

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import IO, TYPE_CHECKING, cast
 
 from ibdoctor.capture.layouts import is_worth_reading
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 MakeDocument = Callable[[IO[bytes], str, str | None], Document]
 """Takes the content, its full name, and its path within an archive if it has one."""
 
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\x00": "lzma", b"BZh9": "bz2", b"BZh1": "bz2", b"BZh5": "bz2"}
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\x00": "lzma", b"BZh": "bz2"}
 _TAR_HEADER_BYTES = 512
 
 
@@ -86,7 +87,9 @@ class _Unpacker:
         while len(head) < _TAR_HEADER_BYTES and (more := _read(stream, _TAR_HEADER_BYTES - len(head))):
             head += more
         passed(len(head))
-        whole = cast("IO[bytes]", _Resumed(head, stream, passed))
+        # A terminal says 'end of file' once, and would wait if asked again.
+        rest = stream if len(head) == _TAR_HEADER_BYTES else io.BytesIO()
+        whole = cast("IO[bytes]", _Resumed(head, rest, passed))
         compression = next((module for magic, module in _COMPRESSIONS.items() if head.startswith(magic)), None)
         is_tar, is_zip = head[257:262] == b"ustar", head.startswith(b"PK\x03\x04")
         if not (compression or is_tar or is_zip):
@@ -94,7 +97,7 @@ class _Unpacker:
         elif depth >= 2 * limits.ARCHIVE_DEPTH:
             yield Gap(name, f"it is nested past the limit of {limits.ARCHIVE_DEPTH} archives", requested=True)
         elif compression:
-            expanded = __import__(compression).open(whole)
+            expanded = import_module(compression).open(whole)
             yield from self._open(expanded, name, member, depth + 1, self._count_expanded)
         else:
             members = _tar_members(whole) if is_tar else self._zip_members(stream if depth == 0 else None, whole)
@@ -109,11 +112,18 @@ class _Unpacker:
                 if self._members > limits.ARCHIVE_MEMBERS:
                     raise InputError(f"it has more members than the limit of {limits.ARCHIVE_MEMBERS:,}")
                 if content is not None and is_worth_reading(member):
-                    yield from self._open(content, f"{name}/{member}", member, depth, self._count_expanded)
+                    yield from self._member(content, f"{name}/{member}", member, depth)
+                    self._count_expanded(0)
         except InputError:
             raise
         except Exception as error:  # As in _read.
             raise InputError(f"it is cut off or damaged ({error}); what came before was read") from error
+
+    def _member(self, content: IO[bytes], name: str, member: str, depth: int) -> Iterator[Document | Gap]:
+        try:
+            yield from self._open(content, name, member, depth, self._count_expanded)
+        except InputError as error:
+            yield Gap(name, str(error), requested=True)
 
     def _zip_members(self, file: IO[bytes] | None, whole: IO[bytes]) -> Iterator[tuple[str, IO[bytes] | None]]:
         """A zip's index is at its end, so one that is not a file of its own is held in memory."""
@@ -139,3 +149,5 @@ def _tar_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes] | None]]:
     with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
         while info := archive.next():
             yield info.name.removeprefix("./"), archive.extractfile(info) if info.isfile() else None
+        if archive.fileobj and archive.fileobj.tell() < archive.offset + _TAR_HEADER_BYTES:
+            raise EOFError("it has no end mark")

@@ -15,6 +15,14 @@ class Confidence(Enum):
     PROVEN = "proven"
 
 
+class Step(Value, frozen=True):
+    command: str
+    where: str
+    why: str
+    tests: str
+    """The id of the finding that it decides."""
+
+
 class Finding(Value, frozen=True):
     """One fault, on however many subjects."""
 
@@ -34,6 +42,8 @@ class Finding(Value, frozen=True):
     demoted: bool = False
     """Working nodes have it too."""
     past: bool = False
+    steps: tuple[Step, ...] = ()
+    """The commands that would decide it, while it is open."""
 
     @property
     def subjects(self) -> tuple[Subject, ...]:
@@ -62,14 +72,6 @@ class RuledOut(Value, frozen=True):
     title: str
     subjects: tuple[Subject, ...]
     because: str
-
-
-class Step(Value, frozen=True):
-    command: str
-    where: str
-    why: str
-    tests: str
-    """The id of the finding that it decides."""
 
 
 class Ignored(Value, frozen=True):

@@ -6,13 +6,16 @@ from msgspec import Struct
 
 from ibdoctor.model.evidence import Moment, Quote, Value
 
+WRAPPED_LINES = 2
+"""How many further lines a mail client may have made of one."""
+
 
 class Signature(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """One known message. docs/adding-a-fault.md describes the keys."""
 
     text: str
     pattern: str = ""
-    span: int = 2
+    span: int = WRAPPED_LINES
     name: str = ""
     shows: str = ""
     suggests: str = ""

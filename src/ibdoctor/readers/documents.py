@@ -14,7 +14,7 @@ from ibdoctor.readers.chunks import chunks
 from ibdoctor.readers.framed import read_framed
 from ibdoctor.readers.logs.sieve import Numbered
 from ibdoctor.readers.logs.vocabulary import Vocabulary, built_in, with_site_signatures
-from ibdoctor.readers.paste.prefixes import to_lines
+from ibdoctor.readers.paste.prefixes import to_lines, without_common_prefix
 from ibdoctor.readers.paste.segments import blocks
 from ibdoctor.readers.paste.statements import read_statements
 from ibdoctor.readers.reading import Reading
@@ -58,8 +58,8 @@ def _is_of_interest(document: Document, text: bytes, vocabulary: Vocabulary) -> 
 
 
 def _read_paste(reading: Reading, numbered: Iterable[Numbered], document: Document, vocabulary: Vocabulary) -> None:
-    lines = to_lines(document.name, numbered)
-    for block in blocks(lines, document.host, document.command):
+    lines, host = without_common_prefix(to_lines(document.name, numbered))
+    for block in blocks(lines, document.host or host, document.command):
         reading.run_readers(block, reading.messages.scan(block.origin, block.lines, vocabulary))
     if not document.bundled:
         for statement in read_statements(lines):

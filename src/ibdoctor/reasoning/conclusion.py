@@ -14,7 +14,7 @@ from ibdoctor.reasoning.causes import CauseGraph, Entries
 from ibdoctor.reasoning.demotion import demote_shared_faults
 from ibdoctor.reasoning.ignoring import IgnoreList
 from ibdoctor.reasoning.merging import findings_of
-from ibdoctor.reasoning.next_steps import next_steps
+from ibdoctor.reasoning.next_steps import next_steps, with_steps
 from ibdoctor.reasoning.places import PlaceIndex
 from ibdoctor.reasoning.ranking import rank
 
@@ -41,10 +41,11 @@ def conclude(cluster: Cluster, observations: Iterable[Observation], failures: Se
     by_id = _by_id((*by_stance[Stance.SHOWS], *unproven))
     merged = [finding for name, group in by_id.items() for finding in findings_of(name, entries(name), group)]
     findings = rank(CauseGraph(demote_shared_faults(merged, cluster, entries), entries), cluster, entries, is_excluded)
+    findings = with_steps(findings, cluster, entries)
     return Diagnosis(
         findings=tuple(findings),
         ruled_out=_ruled_out(by_stance[Stance.RULES_OUT], findings, entries),
-        next=next_steps(findings, cluster, entries),
+        next=next_steps(findings),
         not_checked=(*_merged((*cluster.gaps, *_gaps(by_stance[Stance.CANNOT_TELL]))), *failures),
         ignored=ignored.counts(),
         cluster=cluster,

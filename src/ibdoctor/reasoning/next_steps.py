@@ -1,6 +1,9 @@
 """Picks the commands that best separate what is still open."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from msgspec.structs import replace
 
 from ibdoctor.knowledge.templates import fill_command
 from ibdoctor.model.cluster import Cluster
@@ -14,28 +17,35 @@ from ibdoctor.reasoning.causes import Entries
 from ibdoctor.reasoning.merging import blanks
 
 _MOST_STEPS = 3
-_FINDINGS_WEIGHED = 8
+_NODES_THAT_NAME_A_CULPRIT = 3
 
 
-def next_steps(findings: Sequence[Finding], cluster: Cluster, entries: Entries) -> tuple[Step, ...]:
-    """A command scores for each open finding that it tests, more for those that rank higher."""
+def with_steps(findings: Sequence[Finding], cluster: Cluster, entries: Entries) -> list[Finding]:
     hosts = {host.name: host for host in cluster.hosts}
-    faults = [each for each in findings if each.severity is not Severity.INFO][:_FINDINGS_WEIGHED]
-    settled = {symptom for each in faults if each.confidence is Confidence.PROVEN for symptom in each.explains}
+    settled = {symptom for each in findings if each.confidence is Confidence.PROVEN for symptom in each.explains}
+
+    def steps(finding: Finding) -> Iterator[Step]:
+        entry, place = entries(finding.id), finding.instances[0].subject.places[0]
+        is_decided = finding.id in settled or (finding.confidence is Confidence.PROVEN and not entry.symptom)
+        if is_decided or finding.severity is Severity.INFO:
+            return
+        host = hosts.get(place.node)
+        for test in entry.tests:
+            if not _was_run(test, host.tools if host else cluster.tools):
+                command = fill_command(test.command, _values(finding, host, cluster))
+                yield Step(command, place.node if place.is_named_host else "", test.why, finding.id)
+
+    return [replace(finding, steps=tuple(steps(finding))) for finding in findings]
+
+
+def next_steps(findings: Sequence[Finding]) -> tuple[Step, ...]:
+    """A command scores for each open finding that it tests, more for those that rank higher."""
     scores: dict[str, float] = {}
     steps: dict[str, Step] = {}
-    for rank, finding in enumerate(faults):
-        entry = entries(finding.id)
-        if finding.id in settled or (finding.confidence is Confidence.PROVEN and not entry.symptom):
-            continue
-        place = finding.instances[0].subject.places[0]
-        host = hosts.get(place.node)
-        tests = [test for test in entry.tests if not _was_run(test, host.tools if host else cluster.tools)]
-        for order, test in enumerate(tests):
-            scores[test.command] = scores.get(test.command, 0) + 0.5 ** (rank + 2 * order)
-            if test.command not in steps:
-                command = fill_command(test.command, _values(finding, host, cluster))
-                steps[test.command] = Step(command, place.node if place.is_named_host else "", test.why, finding.id)
+    for rank, finding in enumerate(findings):
+        for order, step in enumerate(finding.steps):
+            scores[step.command] = scores.get(step.command, 0) + 0.5 ** (rank + 2 * order)
+            steps.setdefault(step.command, step)
     return tuple(steps[command] for command in sorted(scores, key=lambda command: -scores[command])[:_MOST_STEPS])
 
 
@@ -49,8 +59,10 @@ def _values(finding: Finding, host: Host | None, cluster: Cluster) -> dict[str, 
     others = [each for each in cluster.hosts if each is not host and " " not in each.name]
     working = (each.name for each in others if each.standing is Standing.WORKING)
     peer = str(own.get("peer") or next(working, others[0].name if host and len(others) == 1 else ""))
-    nodes = [name for name in (*finding.hosts, peer) if name]
-    known = {"peer": peer, "nodes": fold(nodes) if len(set(nodes)) > 1 else ""}
+    nodes = list(dict.fromkeys(filter(None, (*finding.hosts, peer))))
+    spare = (each.name for each in others if each.name not in nodes)
+    nodes += list(islice(spare, max(0, _NODES_THAT_NAME_A_CULPRIT - len(nodes))))
+    known = {"peer": peer, "nodes": fold(nodes) if len(nodes) > 1 else ""}
     return {**known, **_facts_of(host, first.subject.places[0]), **own}
 
 

@@ -73,6 +73,7 @@ class _Merit:
             not entry.symptom,
             len(story) > 1,
             _SURENESS.index(finding.confidence),
+            min(finding.instances[0].cost, 0),
             entry.weight,
             -min(places_among_causes, default=0),
             finding.instances[0].cost,

@@ -19,7 +19,8 @@ _SAYS_A_SERIAL = r"(?i:serial(?:[ _]?(?:number|num|no))?|service tag|\bs/?n)"
 _AFTER_A_GUID = r"^0x[0-9a-f]{16}\s++\"|^Switch: 0x\w+ |guid 0x\w+(?:: '| \()|lid [\d-]+ \""
 _ENDINGS = (
     "com|org|net|edu|gov|mil|int|io|ai|eu|local|localdomain|lan|cluster|internal|intranet|corp|hpc|cloud|"
-    "at|au|be|br|ca|ch|cn|cz|de|dk|es|fi|fr|gr|hk|hu|ie|il|it|jp|kr|mx|nl|no|nz|pt|ru|sa|se|sg|tr|tw|uk|us|za|ac\\.\\w\\w"
+    "at|au|be|br|ca|ch|cn|cz|de|dk|es|fi|fr|gr|hk|hu|ie|il|it|jp|kr|mx|nl|no|nz|pt|ru|sa|se|sg|tr|tw|uk|us|"
+    "za|ac\\.\\w\\w"
 )
 
 # What stands in `host` is surely a name. In `maybe` it is one only if it looks like one, as node07 does.

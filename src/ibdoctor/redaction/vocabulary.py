@@ -21,12 +21,14 @@ _DEVICE = re.compile(
     r"rhel|sles|centos|ubuntu|rocky|debian|cx|connectx-?|hca-|hdr|edr|fdr|ndr|dimm|loop|dm-|raid|vf|pf|p\d+p|"
     r"mt|sx|qm|mqm)\d[\d.]*"
     r"|(?:mlx\d|hfi1_|ib[psoP]\d|en[psoPx]\d|roce[ps]\d|veth|ib\d\.|x86|aarch64|ppc64|ip6-|localhost|openmpi-|lib).*"
-    r"|0x.*|nfs4|k?o2ib(?:lnd)?|i40e|i40iw|e1000e?|tg3|bnx2x?|cxgb4|i8042|i2c|mpi4py|mpt3sas|ob1|mvapich2|ibdev2netdev|ibdiagnet2"
+    r"|0x.*|nfs4|k?o2ib(?:lnd)?|i40e|i40iw|e1000e?|tg3|bnx2x?|cxgb4|i8042|i2c|mpi4py|mpt3sas|ob1|mvapich2|"
+    r"ibdev2netdev|ibdiagnet2"
     r"|(?:cpu|gpu|nic)\d|.*\.(?:so|c|cc|cpp|h|py|sh|ko|log|conf|txt|out|service|socket|slice|target)(?:\.\d+)*",
     re.IGNORECASE,
 )
 _PUBLIC_DOMAIN = re.compile(
-    r"(?:.*\.)?(?:nvidia|mellanox|github|githubusercontent|gitlab|redhat|ubuntu|debian|centos|suse|kernel|intel|amd|dell|"
+    r"(?:.*\.)?(?:nvidia|mellanox|github|githubusercontent|gitlab|redhat|ubuntu|debian|centos|suse|kernel|"
+    r"intel|amd|dell|"
     r"hpe|lenovo|microsoft|open-mpi|openucx|openfabrics|schedmd|pytorch|readthedocs|lustre|whamcloud|gnu|example)"
     r"\.(?:com|org|net|io)\.?",
     re.IGNORECASE,

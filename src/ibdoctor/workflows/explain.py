@@ -3,14 +3,18 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ibdoctor.knowledge import hardware
 from ibdoctor.knowledge.findings import entry, known_ids
+from ibdoctor.knowledge.signatures import GROUPS, signatures
 from ibdoctor.model.entries import Explanation
 from ibdoctor.model.events import Event
 from ibdoctor.model.site import Site
 from ibdoctor.workflows.diagnose import NO_SITE, diagnose_text
 
 _OPCODE = re.compile(r"(?:(?:mlxlink|status|opcode)\W*)*(\d{1,4})", re.IGNORECASE)
+_MOST_SAMPLES = 3
 _OPCODE_SOURCE = "mstflint's register description; NVIDIA MLNX-OS manual"
 
 
@@ -20,7 +24,12 @@ def explain(query: str, *, site: Site = NO_SITE) -> list[Explanation]:
     ids = known_ids() | site.finding.keys()
     if query.lower() in ids:
         return [_finding(query.lower(), site)]
-    return list(_opcode(query, site)) or list(_message(query, site)) or list(_part(query, site))
+    return (
+        list(_opcode(query, site))
+        or list(_message(query, site))
+        or list(_part(query, site))
+        or list(_fragment(query, site))
+    )
 
 
 def similar_ids(query: str) -> list[str]:
@@ -56,6 +65,17 @@ def _message(query: str, site: Site) -> Iterator[Explanation]:
             )
 
 
+def _fragment(query: str, site: Site) -> Iterator[Explanation]:
+    """People search with a few words of a message, so its sample stands in for the rest."""
+    words = " ".join(query.lower().split())
+    known = (*site.signature, *(each for group in GROUPS for each in signatures(group)))
+    samples = [
+        each.sample for each in known if " " in words and (words in each.sample.lower() or each.text.lower() in words)
+    ]
+    found = (each for sample in samples[:_MOST_SAMPLES] for each in _message(sample, site))
+    yield from {each.name: replace(each, note="") for each in found}.values()
+
+
 def _part(query: str, site: Site) -> Iterator[Explanation]:
     if family := hardware.cable_family(query):
         speeds = "Not an InfiniBand part." if family.ethernet_only else f"InfiniBand up to {max(family.speeds).name}."
@@ -69,4 +89,4 @@ def _part(query: str, site: Site) -> Iterator[Explanation]:
     if chip:
         speeds = ", ".join(chip.infiniband) or "none listed"
         kind = f"adapter, driver {chip.driver}" if chip.driver else "switch chip"
-        yield Explanation(query, f"{chip.name} {kind}", chip.source, f"InfiniBand speeds: {speeds}.")
+        yield Explanation(chip.name, kind.capitalize(), chip.source, f"InfiniBand speeds: {speeds}.")

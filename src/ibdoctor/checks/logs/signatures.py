@@ -33,12 +33,19 @@ def _messages_of(host: Host, seen: set[str]) -> Iterator[Observation]:
             (suggests, signature.suggests),
             *((hints, each) for each in signature.hints),
         )
-        for stance, finding in stances:
+        for order, (stance, finding) in enumerate(stances):
             if finding:
                 ending = timeline.ending(event, finding)
                 proof = (event.quote, ending and ending.last.quote)
                 yield stance(
-                    finding, subject, detail, *proof, values=event.values, count=event.count, past=bool(ending)
+                    finding,
+                    subject,
+                    detail,
+                    *proof,
+                    values=event.values,
+                    count=event.count,
+                    past=bool(ending),
+                    cost=-order if stance is hints else 0,
                 )
 
 

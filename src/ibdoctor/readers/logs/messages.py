@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from ibdoctor.model import limits
 from ibdoctor.model.documents import Origin, Record
-from ibdoctor.model.events import Event, Sighting, Signature
+from ibdoctor.model.events import WRAPPED_LINES, Event, Sighting, Signature
 from ibdoctor.readers.blocks import Line, Tool
 from ibdoctor.readers.logs.timestamps import moment
 from ibdoctor.readers.logs.vocabulary import Vocabulary
@@ -98,7 +98,7 @@ def _confirmed(signature: Signature, bodies: Sequence[str], first: int, last: in
     groups: dict[str, str] = {}
     if signature.pattern:
         pattern = _compiled(signature.pattern)
-        match = pattern.search(own) if signature.span <= 2 else None
+        match = pattern.search(own) if signature.span <= WRAPPED_LINES else None
         match = match or pattern.search(" ".join(bodies[first : last + 1 + signature.span])[:_LONGEST_WINDOW])
         if match is None or match.start() >= len(own):
             return None

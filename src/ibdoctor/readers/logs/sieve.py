@@ -12,7 +12,10 @@ Numbered = tuple[int, str]
 # A tool's output reaches this far around its anchors. Long listings repeat their anchors.
 _REACH_BACK = 600
 _REACH_AHEAD = 12_000
-_TIMES = re.compile(rb"\d\d:\d\d:\d\d[.,\d]*(?: \d{6} )?|\d\.\d{6}\b|^\d+,\d+,\d+|^\w{3} [ \d]\d|\[ *\d+(?=\.\d{6}\])")
+# The times at the head of a line, and between them the part that names its host.
+_TIMES = re.compile(
+    rb"(?:\[?(?:\w{3} ){1,2}[ \d]\d [\d:.]++(?: \d{4,6})?|\d{4}-[\d:.,+TZ-]++|\d++,\d++,\d++)?+(?:([^\[\n]{0,60}+)\[ *+[\d.]++\])?"
+)
 
 
 @dataclass(slots=True)
@@ -27,44 +30,39 @@ class Picked:
 
 def sift(chunks: Iterable[bytes], vocabulary: Vocabulary, first_line: int = 1) -> Iterator[Picked]:
     reach = 0
-    for chunk, hits, newlines in _scanned(chunks, vocabulary):
-        picked = Picked()
-        if hits or reach:
+    before = b""
+    for chunk in chunks:
+        # Twice as fast as count(), which does not use memchr.
+        first_line += len(before) - len(before.replace(b"\n", b""))
+        before = chunk
+        if (hits := vocabulary.matcher.scan(chunk)) or reach:
+            picked = Picked()
             _pick_messages(chunk, hits, vocabulary, first_line, picked)
             anchors = [end for end, literal in hits if vocabulary.tools[literal]]
             reach = _pick_tool_output(chunk, anchors, reach, first_line, picked)
             yield picked
-        first_line += newlines
-
-
-def _scanned(chunks: Iterable[bytes], vocabulary: Vocabulary) -> Iterator[tuple[bytes, list[Hit], int]]:
-    for chunk in chunks:
-        yield chunk, vocabulary.matcher.scan(chunk), chunk.count(b"\n")
 
 
 def _pick_messages(chunk: bytes, hits: list[Hit], vocabulary: Vocabulary, number: int, picked: Picked) -> None:
-    seen: dict[bytes, list[int]] = {}
+    seen: dict[object, list[int]] = {}
     counted = stop = 0
     for end, literal in hits:
-        known = vocabulary.messages[literal]
-        if not known:
-            continue
-        span = max(signature.span for signature, _ in known) if len(known) > 1 else known[0][0].span
-        if end <= stop and span <= 2:
+        span = vocabulary.spans[literal]
+        if span is None or (end <= stop and not span):
             continue
         start = chunk.rfind(b"\n", 0, end - 1) + 1
         number += chunk.count(b"\n", counted, start)
         counted = start
         stop = last = _line_end(chunk, end)
-        for _ in range(span if span > 2 else 0):
+        for _ in range(span):
             last = _line_end(chunk, last + 1)
-        text = chunk[start:last]
-        key = _TIMES.sub(b"", text)
+        times = _TIMES.match(chunk, start)
+        key = (times[1], chunk[times.end() : last]) if times else None
         if repeat := seen.get(key):
             repeat[1:] = repeat[1] + (repeat[2] != number), number, start, stop
         else:
             seen[key] = [number, 1, number, start, stop]
-            picked.messages.update(enumerate(text.decode(errors="replace").split("\n"), number))
+            picked.messages.update(enumerate(chunk[start:last].decode(errors="replace").split("\n"), number))
     for first, count, last_number, start, stop in seen.values():
         if count > 1:
             picked.repeats[first] = (count, (last_number, chunk[start:stop].decode(errors="replace")))

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from ibdoctor.knowledge.signatures import GROUPS, signatures
-from ibdoctor.model.events import Signature
+from ibdoctor.model.events import WRAPPED_LINES, Signature
 from ibdoctor.readers import catalog
 from ibdoctor.readers.blocks import Tool
 from ibdoctor.readers.matcher import Matcher
@@ -25,6 +25,12 @@ class Vocabulary:
         self.matcher = Matcher(literals)
         self.tools = [tools.get(literal, []) for literal in literals]
         self.messages = [messages.get(literal, []) for literal in literals]
+        self.spans = [_span(known) for known in self.messages]
+
+
+def _span(known: list[tuple[Signature, str]]) -> int | None:
+    """The lines to pick after a message. A log is never wrapped, so the default span needs none."""
+    return max((0 if each.span == WRAPPED_LINES else each.span for each, _ in known), default=None)
 
 
 @cache

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from ibdoctor.readers.blocks import Line
 from ibdoctor.readers.paste.cleaning import clean
 
@@ -34,7 +36,7 @@ _SHELL_PREFIX = re.compile(rf"({_NAME}):(?:[ \t]|$)")
 _HOST_LIKE = re.compile(r"[a-z][a-z.-]*+\d[a-z\d.-]*+|\d+\.\d+\.\d+\.\d+")
 _NOT_A_HOST = re.compile(
     r"(?:ib|eth|em|bond|br|vlan|hfi|qib|rxe|siw|uverbs|umad|port|lane|cpu|gpu|nic|md|sha|ext|nfs|ipv|x|python|"
-    r"mthca|irdma|psm|docker|virbr|nvme|scsi|ata|usb|tty|step|case|test|rank|mlx|ucx|o2ib|tcp|p\d+p|pmi)v?\d[\w.-]*"
+    r"mthca|irdma|psm|docker|virbr|nvme|scsi|ata|usb|tty|step|case|rank|mlx|ucx|o2ib|tcp|p\d+p|pmi)v?\d[\w.-]*"
     r"|(?:ib[psoP]|en[psoPx]|roce[ps])\d.*|.*\.(?:so|c|cc|cpp|h|py|sh|ko|log|conf|txt|out|service)(?:\.\d+)*"
     r"|.*_.*|k?o2iblnd|i40e|i40iw|e1000e?|tg3|bnx2x?|cxgb4|i8042|i2c|inet6|pmi2|mpi4py|libpsm2|.*\.(?:x86|el\d).*",
     re.IGNORECASE,
@@ -50,6 +52,14 @@ def to_lines(source: str, numbered: Iterable[tuple[int, str]]) -> list[Line]:
     rows = [(number, text.rstrip("\r"), clean(text)) for number, text in numbered]
     hosts = _shell_hosts([body for _, _, body in rows])
     return [_peeled(source, number, text, body, hosts) for number, text, body in rows]
+
+
+def without_common_prefix(lines: list[Line]) -> tuple[list[Line], str]:
+    """A prefix that every line has tells the lines' host, and nothing about any one of them."""
+    prefixes = {(line.host, line.rank) for line in lines if line.body}
+    if len(prefixes) != 1 or prefixes == {("", "")}:
+        return lines, ""
+    return [replace(line, host="", rank="") for line in lines], prefixes.pop()[0]
 
 
 def _shell_hosts(bodies: Sequence[str]) -> set[str]:

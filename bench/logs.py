@@ -19,7 +19,7 @@ ORDINARY = (
     "CROND[{n}]: (root) CMD (/usr/lib64/sa/sa1 1 {m})",
     "kernel: EXT4-fs (sda{m}): mounted filesystem with ordered data mode. Opts: errors=remount-ro",
     "rsyslogd[{n}]: action 'action-{m}-builtin:omfwd' resumed (module 'builtin:omfwd')",
-    'kubelet[{n}]: E0304 reconciler.go:{m}] "operationExecutor.MountVolume failed" err="timed out waiting for the condition"',
+    'kubelet[{n}]: E0304 reconciler.go:{m}] "operationExecutor.MountVolume failed" err="timed out"',
     "NetworkManager[{n}]: <info>  [{n}.{m}] dhcp4 (eno1): state changed extended -> extended, address=10.1.0.{m}",
 )
 FAULT = "kernel: ib0: multicast join failed for ff12:401b:ffff:0000:0000:0000:ffff:ffff, status -22"
@@ -49,7 +49,8 @@ def write_job_log(path, ranks):
             for rank in range(ranks):
                 status, vendor = (12, 129) if step == 0 else (5, 249)
                 log.write(
-                    f"{rank}: gpu{rank // 8:04}:{4000 + rank}:{5000 + rank} [{rank % 8}] transport/net_ib.cc:1295 NCCL WARN "
+                    f"{rank}: gpu{rank // 8:04}:{4000 + rank}:{5000 + rank} [{rank % 8}] "
+                    "transport/net_ib.cc:1295 NCCL WARN "
                     f"NET/IB : Got completion from peer 10.2.0.17<{30000 + rank + step}> with error {status}, "
                     f"opcode 0, len {rank * step}, vendor err {vendor} (Recv)\n"
                 )

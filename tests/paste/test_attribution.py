@@ -52,6 +52,10 @@ def test_the_same_device_with_another_guid_is_another_host():
     assert len(hosts_of(ibstatus(), NARROW)) == 2
 
 
+def test_a_port_guid_unrelated_to_its_node_guid_is_still_one_host():
+    assert len(hosts_of("hca_id: mlx5_0", "node_guid: 0015:5dff:fe33:0001", ibstatus())) == 1
+
+
 def test_unnamed_output_joins_the_host_with_its_guid():
     hosts = hosts_of(NARROW, "[root@cn01 ~]# ibstatus", ibstatus(), "[root@cn02 ~]# ibstatus", NARROW)
     assert sorted(hosts) == ["cn01", "cn02"]

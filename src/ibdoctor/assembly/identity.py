@@ -9,8 +9,8 @@ from ibdoctor.model.hardware import Adapter, Port
 from ibdoctor.model.subjects import UNNAMED
 from ibdoctor.model.subnet import Interface
 
-# The ports of an mlx4 card count up from its node GUID.
-_GUIDS_OF_A_CARD = 3
+# The ports of an mlx4 card count up from its node GUID, so these low bits differ within a card.
+_PORT_BITS = 2
 
 
 @dataclass(slots=True)
@@ -20,14 +20,10 @@ class HostRecords:
     standing: Standing = Standing.UNKNOWN
     records: list[tuple[int, Record]] = field(default_factory=list)
     guids: dict[str, int] = field(default_factory=dict)
-    """By the name of the adapter or interface."""
+    """By the name of the adapter, port or interface."""
 
     def contradicts(self, guids: Iterable[tuple[str, int]]) -> bool:
-        return any(abs(self.guids.get(name, guid) - guid) > _GUIDS_OF_A_CARD for name, guid in guids)
-
-    def matches(self, other: "HostRecords") -> bool:
-        shares = set(self.guids.values()) & set(other.guids.values()) or self.guids.keys() & other.guids.keys()
-        return bool(shares) and not self.contradicts(other.guids.items())
+        return any(self.guids.get(name, guid) != guid for name, guid in guids)
 
     def absorb(self, other: "HostRecords") -> None:
         self.records = sorted((*self.records, *other.records), key=lambda pair: pair[0])
@@ -80,7 +76,7 @@ def _guids(item: Value) -> Iterator[tuple[str, int]]:
     if isinstance(item, Adapter) and item.label and item.guid and item.guid.value:
         yield item.label, item.guid.value
     elif isinstance(item, Port) and item.device and item.guid and item.guid.value and not item.is_ethernet:
-        yield item.device, item.guid.value
+        yield f"{item.device}/{item.number}", item.guid.value
     elif isinstance(item, Interface) and item.port_guid and item.port_guid.value:
         yield item.name, item.port_guid.value
 
@@ -89,10 +85,10 @@ def _without_strays(hosts: list[HostRecords]) -> list[HostRecords]:
     """Text that names no host joins the one that shares its GUIDs, or the only one that it can be."""
     kept = [host for host in hosts if host.is_named]
     strays = sorted((host for host in hosts if not host.is_named), key=lambda host: host.name == UNNAMED)
-    by_guid = {guid >> 2: host for host in kept for guid in host.guids.values()}
+    by_guid = {guid >> _PORT_BITS: host for host in kept for guid in host.guids.values()}
     for stray in strays:
-        near = (by_guid.get(guid >> 2) for guid in stray.guids.values())
-        owners = [host for host in near if host and host.matches(stray)][:1]
+        near = (by_guid.get(guid >> _PORT_BITS) for guid in stray.guids.values())
+        owners = [host for host in near if host and not host.contradicts(stray.guids.items())][:1]
         if not owners and stray.name == UNNAMED:
             others = (host for host in kept if host.standing is not Standing.WORKING and "#" not in host.name)
             owners = [host for host in others if not host.contradicts(stray.guids.items())]
@@ -100,5 +96,5 @@ def _without_strays(hosts: list[HostRecords]) -> list[HostRecords]:
             owners[0].absorb(stray)
         else:
             kept.append(stray)
-            by_guid.update((guid >> 2, stray) for guid in stray.guids.values())
+            by_guid.update((guid >> _PORT_BITS, stray) for guid in stray.guids.values())
     return sorted(kept, key=lambda host: host.records[0][0])

@@ -14,7 +14,8 @@ _REACH_BACK = 600
 _REACH_AHEAD = 12_000
 # The times at the head of a line, and between them the part that names its host.
 _TIMES = re.compile(
-    rb"(?:\[?(?:\w{3} ){1,2}[ \d]\d [\d:.]++(?: \d{4,6})?|\d{4}-[\d:.,+TZ-]++|\d++,\d++,\d++)?+(?:([^\[\n]{0,60}+)\[ *+[\d.]++\])?"
+    rb"(?:\[?(?:\w{3} ){1,2}[ \d]\d [\d:.]++(?: \d{4,6})?|\d{4}-[\d:.,+TZ-]++|\d++,\d++,\d++)?+"
+    rb"(?:([^\[\n]{0,60}+)\[ *+[\d.]++\])?"
 )
 
 

@@ -16,7 +16,7 @@ from ibdoctor.readers.paste.labels import label_in
 _RULE = re.compile(r"-{15,16}")
 _GATHERED_HOSTS = re.compile(r"([\w.,\[\]-]+)(?: \(\d+\))?")
 _SHORTEST_WRAPPED_LINE = 40
-_MOST_WRAPPED_PIECES = 2
+_MOST_WRAPPED_PIECES = 3
 
 
 def blocks(lines: Sequence[Line], host: str = "", command: str = "") -> list[Block]:

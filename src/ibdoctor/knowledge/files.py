@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import rtoml
 
 T = TypeVar("T")
 
@@ -11,4 +12,5 @@ DATA = Path(__file__).parent / "data"
 
 
 def load(path: Path, kind: type[T]) -> T:
-    return msgspec.toml.decode(path.read_bytes(), type=kind)
+    # Ten times as fast as tomllib, which would be a quarter of a run's time.
+    return msgspec.convert(rtoml.load(path), kind)

@@ -1,13 +1,13 @@
 """What happened to links over time. Times are seconds since the epoch."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from enum import Enum
 
-from ibdoctor.model.evidence import Quote, Value
+from ibdoctor.model.evidence import Gap, Quote, Value
 from ibdoctor.model.hardware import PhysicalState, PortState
-from ibdoctor.model.rates import Speed
+from ibdoctor.model.rates import Speed, describe
 from ibdoctor.model.subjects import Place, Subject
 
 COUNTERS = (
@@ -31,9 +31,16 @@ Counts = tuple[int | None, ...]
 UNKNOWN_COUNTS: Counts = (None,) * len(COUNTERS)
 
 
+NO_MANAGER = -1
+UNSAVED = "the latest sample was not stored"
+SETTLE_SECONDS = 720
+"""How long a link must run clean to count as repaired. NVIDIA judges a link's bit error rate over twelve minutes."""
+
+
 class Scope(Enum):
     NODE = "node"
     FABRIC = "fabric"
+    LINK = "link"
 
 
 class Presence(Enum):
@@ -47,8 +54,9 @@ class WatchedLink(Value, frozen=True):
     """A node sees one end of its link; the fabric sees both."""
 
     key: str
-    """Made of GUIDs, so that a new adapter starts a new history and a new name does not."""
+    """Has the GUIDs in it, so that a new adapter starts a new history."""
     places: tuple[Place, ...]
+    guids: tuple[int, ...]
 
 
 class LinkReading(Value, frozen=True, array_like=True):
@@ -65,7 +73,7 @@ class LinkReading(Value, frozen=True, array_like=True):
     wide: tuple[bool, ...] = ()
     """For each end, whether its error counters have 64 bits."""
     manager: int = 0
-    """The subnet manager's LID, where this is the watching host's own link."""
+    """The subnet manager's LID or NO_MANAGER, where this is the watching host's own link."""
     boot: str = ""
 
     @property
@@ -76,6 +84,19 @@ class LinkReading(Value, frozen=True, array_like=True):
     def rate(self) -> float:
         """Gb/s; zero while the link is down."""
         return self.speed.rate(self.lanes) if self.is_up and self.speed and self.lanes else 0
+
+    @property
+    def described_rate(self) -> str:
+        return describe(self.speed, self.lanes) if self.speed and self.lanes else "an unknown rate"
+
+
+class Sample(Value, frozen=True):
+    time: float
+    scope: Scope
+    readings: Sequence[tuple[WatchedLink, LinkReading]]
+    gaps: tuple[Gap, ...] = ()
+    notes: Mapping[str, str | float] = {}
+    """To be stored for the next run, such as the topology."""
 
 
 class Trouble(Enum):
@@ -114,7 +135,7 @@ class Episode(Value, frozen=True):
     rising: tuple[float, float] | None = None
     """Errors an hour at the start and at the end, where they are on the rise."""
     tolerable: bool = False
-    """Too few errors to matter, were it not that they rise."""
+    """No counter is past its limit: the errors only rise, or the packets only wait."""
     is_over: bool = False
     hindrance: Hindrance | None = None
 
@@ -137,8 +158,25 @@ class LinkHistory(Value, frozen=True):
     episodes: tuple[Episode, ...]
     points: tuple[Point, ...]
     saturated: tuple[str, ...] = ()
-    best: tuple[Speed, int] | None = None
-    """The highest speed and width that it has had."""
+    best: LinkReading | None = None
+    """A reading at the highest rate that it has had."""
+
+
+class Outcome(Enum):
+    PASS = "pass"
+    FAIL = "fail"
+    TOO_EARLY = "too early"
+
+
+class Trial(Value, frozen=True):
+    """How one link has done since its repair."""
+
+    subject: Subject
+    outcome: Outcome
+    reason: str
+    quote: Quote
+    is_final: bool = True
+    """Waiting longer would change nothing."""
 
 
 class Window(Value, frozen=True):

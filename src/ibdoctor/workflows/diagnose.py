@@ -1,15 +1,19 @@
 """The one way through: documents, records, cluster, observations, diagnosis."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
 from ibdoctor.assembly.cluster import assemble
 from ibdoctor.capture.files import Watcher as Watcher
 from ibdoctor.capture.files import documents
 from ibdoctor.checks.running import run_checks
+from ibdoctor.history.sniffing import is_database
 from ibdoctor.model.diagnosis import Diagnosis
 from ibdoctor.model.documents import Document, Record
+from ibdoctor.model.errors import InputError
 from ibdoctor.model.evidence import Gap
+from ibdoctor.model.history import ALWAYS, Window
 from ibdoctor.model.site import Site
 from ibdoctor.readers.documents import read_documents
 from ibdoctor.reasoning.conclusion import conclude
@@ -18,13 +22,29 @@ NO_SITE = Site()
 
 
 def diagnose(
-    *paths: str | os.PathLike[str], site: Site = NO_SITE, failing: Collection[str] = (), watch: Watcher | None = None
+    *paths: str | os.PathLike[str],
+    site: Site = NO_SITE,
+    failing: Collection[str] = (),
+    watch: Watcher | None = None,
+    window: Window = ALWAYS,
 ) -> Diagnosis:
     """Diagnoses files, folders and archives as one body of evidence. `-` is standard input.
 
     A path that cannot be read is listed in the result's `not_checked`.
+    `window` is the time to read of any history that `watch` has kept.
     """
-    return diagnose_documents(documents(paths, watch), site=site, failing=failing)
+    histories = [path for path in paths if is_database(path)]
+    if window != ALWAYS and not histories and all(path == "-" or os.path.exists(path) for path in paths):
+        raise InputError("--since and --until choose a time in a history from `ibdoctor watch`, and none was given")
+    texts = read_documents(documents([path for path in paths if path not in histories], watch), site)
+    return diagnose_records(chain(_history_records(histories, window), texts), site=site, failing=failing)
+
+
+def _history_records(paths: Iterable[str | os.PathLike[str]], window: Window) -> Iterator[Record]:
+    for path in paths:
+        from ibdoctor.history.ledger import read_history
+
+        yield from read_history(os.fspath(path), window)
 
 
 def diagnose_text(text: str, *, name: str = "text", site: Site = NO_SITE, failing: Collection[str] = ()) -> Diagnosis:

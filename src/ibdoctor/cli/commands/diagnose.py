@@ -5,6 +5,7 @@ examples:
   ibdoctor diagnose report.txt next.txt   several files are one body of evidence
   clush -a ibstat | ibdoctor diagnose --bad node07
   ibdoctor diagnose sosreport-*.tar.xz --format json
+  ibdoctor diagnose history.db job.log --since 2h
 """
 
 import sys
@@ -14,6 +15,7 @@ from ibdoctor.cli import output
 from ibdoctor.cli.progress import file_progress
 from ibdoctor.cli.reporting import add_report_options, report, site_of
 from ibdoctor.cli.statuses import Status
+from ibdoctor.cli.window import add_window_options, window_of
 from ibdoctor.model.nodesets import expand
 from ibdoctor.workflows.diagnose import diagnose
 
@@ -21,15 +23,16 @@ from ibdoctor.workflows.diagnose import diagnose
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="a file, folder or archive; - is standard input")
     parser.add_argument("--bad", metavar="NODESET", default="", help="the nodes that fail; the others work")
+    add_window_options(parser)
     add_report_options(parser)
 
 
 def run(arguments: Namespace) -> int:
-    site, paths = site_of(arguments), arguments.paths or ["-"]
+    site, paths, window = site_of(arguments), arguments.paths or ["-"], window_of(arguments)
     if "-" in paths and sys.stdin.isatty():
         print("Paste the output and your description, then press Ctrl-D on an empty line.", file=sys.stderr)
     with file_progress() as watch:
-        diagnosis = diagnose(*paths, site=site, failing=expand(arguments.bad), watch=watch)
+        diagnosis = diagnose(*paths, site=site, failing=expand(arguments.bad), watch=watch, window=window)
     names = {"stdin" if path == "-" else path for path in paths}
     unread = [gap for gap in diagnosis.not_checked if gap.requested and gap.what in names]
     for gap in unread:

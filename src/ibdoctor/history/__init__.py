@@ -1,0 +1,1 @@
+"""Keeps readings of links in SQLite, and folds them into episodes."""

@@ -1,0 +1,116 @@
+"""Every link's tracker, and the records that they come to."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ibdoctor.history.database import open_to_read, setting
+from ibdoctor.history.quoting import Quoter
+from ibdoctor.history.records import TOOL, link_records, origin_of
+from ibdoctor.history.rows import Row, sampled_spans, stored_links, stored_rows
+from ibdoctor.history.steps import Motion
+from ibdoctor.history.tracker import Tracker
+from ibdoctor.model.documents import Origin, Record
+from ibdoctor.model.errors import InputError
+from ibdoctor.model.evidence import Gap
+from ibdoctor.model.hardware import PortState
+from ibdoctor.model.history import ALWAYS, SETTLE_SECONDS, Coverage, Presence, Sample, Scope, Window, clock_time
+
+
+class Ledger:
+    """Most links of a fabric never have anything to tell, and those get no tracker."""
+
+    def __init__(self, source: str, settle: float, window: Window = ALWAYS, baseline: float | None = None) -> None:
+        """What happened up to the reading taken at `baseline` is forgotten."""
+        self.quote, self._settle, self._window, self._baseline = Quoter(source), settle, window, baseline
+        self._trackers: dict[str, Tracker] = {}
+        self._last: dict[str, Row] = {}
+        self._coverage: dict[Scope, Coverage] = {}
+        self._damaged_rows = 0
+
+    def replay(self, connection: sqlite3.Connection, *, with_traffic: bool = False) -> None:
+        """`with_traffic` also reads the rows that only a plot needs."""
+        window = self._window
+        for scope in Scope:
+            spans, samples = sampled_spans(connection, scope, window)
+            if samples:
+                self._coverage[scope] = Coverage(self.quote.source, scope, spans, samples, 0, window)
+        if not self._coverage:
+            return
+        last = max(each.spans[-1].until for each in self._coverage.values())
+        links = stored_links(connection, self._note_damage)
+        plotted = window.since if with_traffic and Scope.FABRIC not in self._coverage else last
+        wanted = "(NOT routine OR time >= ?) AND (time <= ? OR since < ?)"
+        self._fold(stored_rows(connection, links, self._note_damage, wanted, plotted, last, last))
+
+    def add(self, sample: Sample, rows: Iterable[Row]) -> None:
+        known = self._coverage.get(sample.scope) or Coverage(
+            self.quote.source, sample.scope, (Window(sample.time, sample.time),), 0, 0
+        )
+        spans = (*known.spans[:-1], Window(known.spans[-1].since, sample.time))
+        self._coverage[sample.scope] = replace(known, spans=spans, samples=known.samples + 1)
+        self._fold(rows)
+
+    def tracker(self, key: str) -> Tracker:
+        if key not in self._trackers:
+            row = self._last[key]
+            self._trackers[key] = Tracker(row.link, row.reading, row.id, self.quote, self._settle)
+        return self._trackers[key]
+
+    def records(self, keys: Iterable[str] | None = None) -> Iterator[Record]:
+        """Of all links, or of those named."""
+        rows = [self._last[key] for key in (self._last if keys is None else keys)]
+        rows = [row for row in rows if row.reading.time >= self._window.since]
+        for row in rows:
+            if tracker := self._trackers.get(row.link.key):
+                yield from link_records(tracker.history(row.link))
+        for coverage in self._coverage.values() if rows else ():
+            links = sum(row.reading.presence is not Presence.REPLACED for row in rows)
+            yield Record(origin_of(rows[-1].link.places), TOOL, replace(coverage, links=links))
+        if self._damaged_rows:
+            yield _gap(self.quote.source, f"{self._damaged_rows:,} of its rows are damaged; the others were read")
+
+    def _fold(self, rows: Iterable[Row]) -> None:
+        since = self._window.since
+        for row in rows:
+            key, reading = row.link.key, row.reading
+            before = self._last.get(key)
+            if before and (row.motion is not Motion.QUIET or key in self._trackers):
+                if before and before.reading.time < since <= reading.time:
+                    self.tracker(key).forget_events()
+                self.tracker(key).add(reading, row.id)
+            self._last[key] = row
+            if reading.time == self._baseline:
+                self.tracker(key).forget_events()
+            elif len(row.link.places) == 1 or reading.manager or reading.state is not PortState.ACTIVE:
+                self.tracker(key)
+
+    def _note_damage(self) -> None:
+        self._damaged_rows += 1
+
+
+def read_history(path: str, window: Window = ALWAYS) -> list[Record]:
+    """A history that cannot be read, or has nothing in the window, is a gap."""
+    try:
+        with closing(open_to_read(Path(path))) as connection:
+            settle = setting(connection, "settle")
+            ledger = Ledger(path, settle if isinstance(settle, int | float) else SETTLE_SECONDS, window)
+            ledger.replay(connection, with_traffic=True)
+            return list(ledger.records()) or [_gap(path, _why_empty(connection))]
+    except (sqlite3.Error, InputError) as error:
+        return [_gap(path, str(error))]
+
+
+def _why_empty(connection: sqlite3.Connection) -> str:
+    spans = [span for scope in Scope for span in sampled_spans(connection, scope, ALWAYS)[0]]
+    if not spans:
+        return "it has no readings of any link"
+    first, last = min(span.since for span in spans), max(span.until for span in spans)
+    return f"it has no readings in the time asked for; its samples run from {clock_time(first)} to {clock_time(last)}"
+
+
+def _gap(source: str, because: str) -> Record:
+    return Record(Origin(), "", Gap(source, because, requested=True))

@@ -32,5 +32,7 @@ format: $(READY)
 
 docs: $(READY)
 	$(BIN)/python -c 'from ibdoctor.reports.explanations import reference_page as page; print(page(), end="")' > docs/findings.md
+	COLUMNS=80 $(BIN)/argparse-manpage --module ibdoctor.cli.main --function build_parser --project-name ibdoctor \
+		--manual-title "ibdoctor manual" --description "tells why InfiniBand is broken or slow" --output docs/ibdoctor.1
 
 -include make/*.mk

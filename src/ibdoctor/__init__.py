@@ -34,6 +34,7 @@ _HOMES = {
     "explain": "workflows.explain",
     "load_site": "workflows.site",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

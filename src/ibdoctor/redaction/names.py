@@ -1,6 +1,7 @@
 """Gives names and serial numbers their aliases, and replaces them wherever they stand."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from functools import cache
@@ -12,7 +13,7 @@ from ibdoctor.model.nodesets import expand, fold
 
 NODE_SET = r"[A-Za-z][\w-]{0,62}+(?:\[\d[\d,-]{0,20000}+\][\w-]{0,62}+){1,4}"
 _WORD = re.compile(rf"(?<![A-Za-z0-9])(?:(?P<set>{NODE_SET})|[A-Za-z0-9]++(?:[-_.][A-Za-z0-9]++)*+)")
-_NUMBERED = re.compile(r"(.*[^\d])(\d{1,4})")
+_NUMBERED = re.compile(r"(.*[^\d])(\d{1,5})")
 _MOST_PARTS_OF_A_NAME = 12
 # With one digit, these are as often a part of a machine as a machine.
 _PART_OF_A_MACHINE = re.compile(r"node|gpu|cpu|host|port|rank|core|nic|hca|test|[a-z]", re.IGNORECASE)
@@ -29,22 +30,30 @@ class Kind(Enum):
 
 
 def assign_names(table: dict[str, str], found: Mapping[str, Kind]) -> None:
-    """node07 becomes host-a07, so that a family of names stays one, and folds as before."""
+    """Names that differ only in their digits get aliases that do too, since nodes are compared with their like.
+
+    node07 becomes host-a07, and r10n07 and r11n07 become host-b1n07 and host-b2n07.
+    """
     known = {name.lower() for name in table}
+    families = {_family(name): re.split(r"[\d#.]", alias)[0] for name, alias in table.items()}
     stems = {name.lower().rstrip("#"): alias.rstrip("#") for name, alias in table.items() if name.endswith("#")}
-    taken = {re.sub(r"[#\d]+$|\.example$", "", name.lower()) for name in (*table.values(), *found)}
+    members = Counter(map(_family, table))
+    taken = {*families.values(), *(re.split(r"[\d.]", name.lower())[0] for name in found)}
     fresh = {kind: (each for each in _aliases(kind) if each not in taken) for kind in Kind}
     for name, kind in sorted(found.items()):
         numbered = _NUMBERED.fullmatch(name) if kind in (Kind.HOST, Kind.SWITCH) else None
+        stem, ending = (numbered[1], _ending(*numbered.groups())) if numbered else (name, "")
+        if (stem + ending).lower() in known:
+            continue
+        known.add((stem + ending).lower())
+        family = _family(name)
+        alias = families[family] = families.get(family) or next(fresh[kind])
+        members[family] += 1
+        if re.search(r"\d", stem):
+            alias += f"{members[family]}n"
         if numbered:
-            stem, digits = numbered.groups()
-            if stem.lower() not in stems:
-                stems[stem.lower()] = next(fresh[kind])
-            ending = digits if len(digits) == 1 and _PART_OF_A_MACHINE.fullmatch(stem) else "#" * len(digits)
-            name, alias = stem + ending, stems[stem.lower()] + ending
-        if name.lower() not in known:
-            known.add(name.lower())
-            table[name] = alias if numbered else next(fresh[kind]) + _ending(name, kind)
+            alias = stems.setdefault(stem.lower(), alias)
+        table[stem + ending] = alias + (".example" if kind is Kind.DOMAIN else ending)
 
 
 def assign_serials(table: dict[str, str], found: set[str]) -> None:
@@ -56,9 +65,13 @@ def _aliases(kind: Kind) -> Iterator[str]:
     return (f"{kind.value}-{''.join(each)}" for size in count(1) for each in product(ascii_lowercase, repeat=size))
 
 
-def _ending(name: str, kind: Kind) -> str:
-    # Readers take a word for a host name more readily if it has a digit.
-    return ".example" if kind is Kind.DOMAIN else "1" if kind is Kind.HOST and re.search(r"\d", name) else ""
+def _family(name: str) -> str:
+    return re.sub(r"[\d#]+", "#", name.lower())
+
+
+def _ending(stem: str, digits: str) -> str:
+    """Having seen node07, take node08 for a host too."""
+    return digits if len(digits) == 1 and _PART_OF_A_MACHINE.fullmatch(stem) else "#" * len(digits)
 
 
 class NameReplacer:

@@ -73,6 +73,13 @@ def test_compressed_and_archived_logs(read, pack):
     assert (found.hosts, found.evidence[0].line) == (("cn07",), 4)
 
 
+@pytest.mark.parametrize(
+    "text", [(NOISE + FAULT).replace("\n", "\r"), "\0" * 5000 + NOISE + FAULT, "\ufeff" + NOISE + FAULT]
+)
+def test_bare_carriage_returns_leading_nuls_and_a_byte_order_mark(read, text):
+    assert finding(read(text.encode()), NOT_MEMBER).evidence[0].line == 2
+
+
 def test_a_long_log_keeps_line_numbers_and_counts_repeats(read):
     repeats = "".join(FAULT.replace("10:00:01", f"11:{n // 60 % 60:02}:{n % 60:02}") for n in range(40_000))
     diagnosis = read((NOISE * 50_000 + repeats + NOISE * 100).encode())

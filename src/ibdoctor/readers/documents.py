@@ -3,6 +3,7 @@
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from functools import cache
+from io import BytesIO, TextIOWrapper
 from itertools import chain, islice
 
 from ibdoctor.knowledge.signatures import GROUPS
@@ -20,7 +21,7 @@ from ibdoctor.readers.paste.statements import read_statements
 from ibdoctor.readers.reading import Reading
 from ibdoctor.readers.streamed import read_stream
 
-_BYTES_THAT_TELL_BINARY = 1024
+_NOT_IN_TEXT = bytes([*range(7), *range(14, 27), *range(28, 32)])
 
 
 def read_documents(documents: Iterable[Document | Gap], site: Site) -> Iterator[Record]:
@@ -36,7 +37,7 @@ def read_documents(documents: Iterable[Document | Gap], site: Site) -> Iterator[
         with document.open() as stream:
             pieces = chunks(stream, reading.complain)
             first = [piece.removeprefix(BOM_UTF8) for piece in islice(pieces, 2)] or [b""]
-            if b"\0" in first[0][:_BYTES_THAT_TELL_BINARY]:
+            if _is_binary(first[0]):
                 if not document.bundled:
                     reading.complain("it is binary or UTF-16; give plain text in UTF-8")
             elif first[0].startswith(frames.MARK.encode()):
@@ -46,10 +47,16 @@ def read_documents(documents: Iterable[Document | Gap], site: Site) -> Iterator[
             elif len(first) > 1 or (document.bundled and not _is_of_interest(document, first[0], vocabulary())):
                 read_stream(reading, chain(first, pieces), vocabulary(), document.host)
             else:
-                text = first[0].decode(errors="replace")
+                text = TextIOWrapper(BytesIO(first[0]), "utf-8", "replace").read()
                 reading.add(Excerpt(document.name, 1, text))
                 _read_paste(reading, enumerate(text.split("\n"), 1), document, vocabulary())
         yield from reading.finish()
+
+
+def _is_binary(data: bytes) -> bool:
+    """A log that was truncated under its writer starts with NULs, and is text all the same."""
+    head = (data.lstrip(b"\0") or data)[:1024]
+    return len(head.translate(None, _NOT_IN_TEXT)) < 0.95 * len(head)
 
 
 def _is_of_interest(document: Document, text: bytes, vocabulary: Vocabulary) -> bool:

@@ -4,16 +4,17 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from ibdoctor.assembly.adapters import join_adapters, join_interfaces
-from ibdoctor.assembly.fabric import FABRIC_RECORDS, join_fabric
 from ibdoctor.assembly.identity import HostRecords, group_by_host
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.documents import Record, Standing
 from ibdoctor.model.evidence import Excerpt, Gap, Value
+from ibdoctor.model.fabric import Fabric
 from ibdoctor.model.hardware import Adapter, Port
 from ibdoctor.model.host import Host
 from ibdoctor.model.site import Site
 from ibdoctor.model.statements import Remark, Statement
 from ibdoctor.model.subnet import Interface
+from ibdoctor.model.surveys import FABRIC_RECORDS
 
 _STANDINGS = {Remark.WORKING_HOST: Standing.WORKING, Remark.FAILING_HOST: Standing.FAILING}
 
@@ -43,7 +44,12 @@ def assemble(records: Iterable[Record], site: Site, failing: Collection[str] = (
     said = _standings_in(statements)
     named = set(failing)
     hosts = tuple(_host(group, _standing(group, said, named)) for group in group_by_host(of_hosts))
-    return Cluster(hosts, join_fabric(of_fabric), tuple(statements), tuple(tools), tuple(gaps), excerpts, site)
+    fabric = Fabric()
+    if of_fabric:
+        from ibdoctor.assembly.fabric.joining import join_fabric
+
+        fabric = join_fabric(of_fabric, hosts)
+    return Cluster(hosts, fabric, tuple(statements), tuple(tools), tuple(gaps), excerpts, site)
 
 
 def _host(group: HostRecords, standing: Standing) -> Host:

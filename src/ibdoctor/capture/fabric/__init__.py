@@ -1,0 +1,1 @@
+"""Reads a subnet with management packets, and writes down what it says."""

@@ -1,0 +1,182 @@
+"""Walks a subnet by directed routes, which need no subnet manager."""
+
+from collections.abc import Generator, Iterator
+
+from ibdoctor.capture.fabric import attributes
+from ibdoctor.capture.fabric.attributes import NODE_INFO, PORT_INFO, is_linked
+from ibdoctor.capture.fabric.found import Found
+from ibdoctor.capture.fabric.keys import Keys
+from ibdoctor.capture.fabric.pump import TRIES, Pump, Query, Task
+from ibdoctor.model.fabric import NodeKind
+from ibdoctor.model.subnet import ManagerState, partition_of
+
+_LONGEST_ROUTE = 64
+_KEYS_IN_A_BLOCK = 32
+_TRIES_ON_A_DETOUR = 2
+_MOST_DETOURS = 3
+
+Step = Generator[Query, bytes | None, bool]
+"""Part of a task. False if the node did not answer."""
+
+
+class Discovery:
+    def __init__(self, pump: Pump, keys: Keys, shared_guids: frozenset[int] = frozenset()) -> None:
+        """`shared_guids` may each belong to several switches, which costs a query at every visit."""
+        self.nodes: list[Found] = []
+        self._pump, self._keys, self._shared_guids = pump, keys, shared_guids
+        self._switches: dict[int, list[Found]] = {}
+        self._clashes: set[int] = set()
+
+    def run(self, local_guid: int) -> None:
+        self._pump.run([self._begin(self._keys.of(local_guid))])
+        tried: dict[Found, set[bytes]] = {}
+        asked_again: set[tuple[Found, int]] = set()
+        while tasks := [*self._reread(tried), *self._ask_again(asked_again)]:
+            self._pump.run(tasks)
+
+    def doubtful_guids(self) -> frozenset[int]:
+        """Switches that seem to have two cables in one port, or a cable in a port with no link."""
+        unlinked = (
+            node.guid
+            for node in self.nodes
+            if node.is_switch and any(not is_linked(bits) and port in node.peers for port, bits in node.bits.items())
+        )
+        return frozenset((*self._clashes, *unlinked))
+
+    def _begin(self, key: int) -> Task:
+        if data := (yield TRIES, b"\0", NODE_INFO, 0, key):
+            self._add(data, b"\0")
+
+    def _add(self, data: bytes, route: bytes) -> Found:
+        kind, ports, guid, port_guid, pkeys, device_id, entry, vendor = attributes.identity(data)
+        what = attributes.NODE_KINDS.get(kind, NodeKind.ADAPTER)
+        key = self._keys.of(port_guid)
+        node = Found(len(self.nodes), what, guid, port_guid, vendor, device_id, ports, pkeys, route, entry, key)
+        self.nodes.append(node)
+        if what is NodeKind.SWITCH:
+            self._switches.setdefault(guid, []).append(node)
+        self._pump.start(self._read(node, TRIES))
+        return node
+
+    def _read(self, node: Found, tries: int) -> Task:
+        """One query at a time for each node, whose management processor is slow. Starts where it last failed."""
+        if node.description is None:
+            if not (data := (yield tries, node.route, attributes.NODE_DESCRIPTION, 0, node.key)):
+                return
+            node.description = data[:64].partition(b"\0")[0]
+        is_switch = node.is_switch
+        if not (data := (yield tries, node.route, PORT_INFO, 0 if is_switch else node.entry_port, node.key)):
+            return
+        _note_addresses(node, data)
+        for port in range(1, node.port_count + 1) if is_switch else (node.entry_port,):
+            if port in node.bits:
+                continue
+            if is_switch and not (data := (yield tries, node.route, PORT_INFO, port, node.key)):
+                if data is None:
+                    return
+                continue
+            bits = attributes.link_bits(data)
+            if attributes.may_be_fdr10(bits, node.device_id) and not (yield from _read_fdr10(node, port, tries)):
+                return
+            node.bits[port] = bits
+            if port not in node.peers and is_linked(bits):
+                self._pump.start(self._cross(node, port, TRIES))
+        node.is_read = is_switch or (yield from _read_pkeys(node, tries))
+        if node.advertises_manager:
+            yield from self._ask_manager(node)
+
+    def _ask_manager(self, node: Found) -> Task:
+        data = yield TRIES, node.route, attributes.SM_INFO, 0, node.key
+        node.manager_state = attributes.manager_state(data) if data else None
+        if node.manager_state == ManagerState.DISCOVERING:
+            self._pump.hold_to(1)
+
+    def _cross(self, near: Found, port: int, tries: int) -> Task:
+        if len(near.route) >= _LONGEST_ROUTE:
+            return
+        route = near.route_through(port)
+        data = yield tries, route, NODE_INFO, 0, self._keys.behind(near.port_guid, port)
+        if not data or port in near.peers:
+            return
+        kind, _, guid, _, _, _, entry, _ = attributes.identity(data)
+        namesakes = self._switches.get(guid, []) if attributes.NODE_KINDS.get(kind) is NodeKind.SWITCH else []
+        far = namesakes[0] if namesakes else None
+        if guid in self._shared_guids:
+            far = yield from self._which_of(namesakes, entry, near, port)
+        far = far or self._add(data, route)
+        if far.peers.setdefault(entry, (near, port)) == (near, port):
+            near.peers[port] = (far, entry)
+        else:
+            self._clashes.add(guid)
+
+    def _which_of(
+        self, switches: list[Found], entry: int, near: Found, port: int
+    ) -> Generator[Query, bytes | None, Found | None]:
+        """Of switches with one GUID, the one that sees `near` when it looks back along the cable."""
+        for switch in switches:
+            if switch.peers.get(entry, (near, port)) != (near, port):
+                continue
+            if data := (yield TRIES, switch.route_through(entry), NODE_INFO, 0, near.key):
+                _, _, guid, _, _, _, arrival, _ = attributes.identity(data)
+                if (guid, arrival) == (near.guid, port):
+                    return switch
+        return None
+
+    def _reread(self, tried: dict[Found, set[bytes]]) -> Iterator[Task]:
+        """Nodes that fell silent get another chance, by another route where there is one."""
+        for node in [each for each in self.nodes if not each.is_read]:
+            detour = next((each for each in _detours(node) if each not in tried.get(node, ())), None)
+            if node not in tried or (detour and len(tried[node]) <= _MOST_DETOURS):
+                tried.setdefault(node, set()).update((node.route, detour or node.route))
+                node.route = detour or node.route
+                yield self._read(node, _TRIES_ON_A_DETOUR)
+
+    def _ask_again(self, asked: set[tuple[Found, int]]) -> Iterator[Task]:
+        """The silence behind a port may be the fault of the route to its switch."""
+        for node in self.nodes:
+            if len(node.peers) < len(node.bits) and (
+                ports := [port for port in node.silent_ports() if (node, port) not in asked]
+            ):
+                asked.update((node, port) for port in ports)
+                yield self._detour_and_cross(node, ports)
+
+    def _detour_and_cross(self, node: Found, ports: list[int]) -> Task:
+        detour = next(_detours(node), None) if node.is_read else None
+        if detour and (yield 1, detour, NODE_INFO, 0, node.key):
+            node.route = detour
+        for port in ports:
+            self._pump.start(self._cross(node, port, _TRIES_ON_A_DETOUR))
+
+
+def _detours(node: Found) -> Iterator[bytes]:
+    """Other routes to a node, shortest first."""
+    routes = (peer.route_through(port) for peer, port in node.peers.values() if peer.forwards)
+    usable = (route for route in routes if not route.startswith(node.route) and len(route) <= _LONGEST_ROUTE)
+    return iter(sorted(usable, key=len))
+
+
+def _note_addresses(node: Found, port_info: bytes) -> None:
+    node.lid, node.sm_lid, capabilities, protection, more = attributes.addresses(port_info)
+    node.lmc, node.demands_key = protection & 0x7, protection >> 6 >= 2
+    node.speed_generations = attributes.speed_generations(capabilities, more)
+    node.advertises_manager = bool(capabilities & attributes.IS_SM)
+
+
+def _read_fdr10(node: Found, port: int, tries: int) -> Step:
+    if data := (yield tries, node.route, attributes.MELLANOX_PORT_INFO, port, node.key):
+        node.fdr10[port] = attributes.fdr10_bits(data)
+    return data is not None
+
+
+def _read_pkeys(node: Found, tries: int) -> Step:
+    """Managers fill the table from its start, so a block whose second half is empty is the last in use."""
+    pkeys: list[int] = []
+    for block in range(-(-node.pkey_capacity // _KEYS_IN_A_BLOCK)):
+        if not (data := (yield tries, node.route, attributes.PKEY_TABLE, block, node.key)):
+            return data is not None
+        keys = attributes.pkey_block(data)
+        pkeys += filter(partition_of, filter(None, keys))
+        if not any(keys[_KEYS_IN_A_BLOCK // 2 :]):
+            break
+    node.pkeys = pkeys
+    return True

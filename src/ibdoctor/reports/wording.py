@@ -5,6 +5,7 @@ import re
 from ibdoctor.model.diagnosis import Diagnosis, Finding, Verdict
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Gap
+from ibdoctor.model.history import Coverage, Scope, clock_time
 from ibdoctor.model.nodesets import fold
 from ibdoctor.model.subjects import UNNAMED
 
@@ -36,12 +37,14 @@ def badge(finding: Finding) -> str:
 
 def inventory(diagnosis: Diagnosis) -> dict[str, int]:
     cluster = diagnosis.cluster
+    watched = [each.links for _, each in cluster.all(Coverage) if each.scope is Scope.FABRIC]
+    # Text that names no host came from one of the others, or is about the fabric.
+    hosts = sum(host.name != UNNAMED or bool(host.adapters) for host in cluster.hosts)
     return {
-        # Messages that name no host came from one of the others, if there are any.
-        "hosts": sum(host.name != UNNAMED or bool(host.adapters) for host in cluster.hosts) or len(cluster.hosts),
+        "hosts": hosts if hosts or watched or cluster.fabric.links else len(cluster.hosts),
         "adapters": sum(len(host.adapters) for host in cluster.hosts),
         "switches": len(cluster.fabric.switches),
-        "links": len(cluster.fabric.links),
+        "links": max([len(cluster.fabric.links), *watched]),
     }
 
 
@@ -51,7 +54,12 @@ def what_was_read(diagnosis: Diagnosis) -> str:
         return "Read a description, and no tool output." if diagnosis.cluster.statements else ""
     nouns = {"hosts": "host", "switches": "switch", "links": "link"}
     things = ", ".join(count(counts[key], noun) for key, noun in nouns.items() if counts[key])
-    return f"Read {things}: {tools}." if things else f"Read {tools}."
+    histories = (
+        f"{count(each.samples, 'sample')} from {clock_time(each.spans[0].since)} to {clock_time(each.spans[-1].until)}."
+        for _, each in diagnosis.cluster.all(Coverage)
+        if each.spans
+    )
+    return " ".join((f"Read {things}: {tools}." if things else f"Read {tools}.", *histories))
 
 
 def headline(diagnosis: Diagnosis) -> str:

@@ -23,6 +23,8 @@ _DEVICE = re.compile(
     rf"(?P<pci>{PCI_ADDRESS})"
     r"|(?P<interface>ib(?:\d|[psoP]\d)\w*+(?:\.[0-9a-f]{4})?)(?=[: ]))"
 )
+# Starts with plain characters, so it skips ahead many times faster than the full pattern.
+_SIGN_OF_A_DEVICE = re.compile(r"mlx[45]_|hfi1_|qib\d|mthca|rxe\d|ib[\dpsoP]|:[0-9a-f]{2}\.\d")
 _LONGEST_WINDOW = 4000
 
 
@@ -107,7 +109,8 @@ def _confirmed(signature: Signature, bodies: Sequence[str], first: int, last: in
 
 
 def _device_in(text: str) -> dict[str, str]:
-    match = _DEVICE.search(text)
+    sign = _SIGN_OF_A_DEVICE.search(text)
+    match = sign and _DEVICE.search(text, max(0, sign.start() - len("00000:00")))
     if match is None:
         return {}
     if match["pci"]:

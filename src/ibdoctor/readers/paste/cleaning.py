@@ -3,7 +3,7 @@
 import re
 
 _ESCAPE = re.compile(r"(?:\x1b|\^\[|\\033|␛)\[[0-9;?]{0,40}[A-Za-z]|\x1b\][^\x07\x1b]{0,300}\x07|\x1b\(B")
-_QUOTING = re.compile(r"^[ \t]*+(?:>[ \t]*+)++|^\s*+(?:```|~~~)\w*+\s*+$")
+_FENCE = re.compile(r"\A(?:```|~~~)\w*+\s*+$")
 _ENTITIES = {"&gt;": ">", "&lt;": "<", "&quot;": '"', "&#39;": "'", "&nbsp;": " ", "&amp;": "&"}
 _MARKUP = re.compile(r"`++|(?<!\*)\*\*(?![* ])|(?<![* ])\*\*(?!\*)|</?(?:code|pre|br)/?>|" + "|".join(_ENTITIES))
 _PLAIN = str.maketrans(
@@ -18,12 +18,12 @@ _PLAIN = str.maketrans(
         "\uff1a": ":",
     }
 )
-_MAY_NEED_CLEANING = re.compile(r"[^\t !-%'-)+-;=?-\[\]_a-}]|^\s*+>|</|<[cpb]")
+# Anything but the printable ASCII that no markup uses. One class is far quicker than a list of the markup.
+_UNUSUAL = re.compile(r"[^\t -%'-)+-\[\]_a-}]")
 
 
 def clean(text: str) -> str:
-    if not _MAY_NEED_CLEANING.search(text):
-        return text.strip()
-    text = _ESCAPE.sub("", text).translate(_PLAIN)
-    text = _MARKUP.sub(lambda match: _ENTITIES.get(match[0], ""), _QUOTING.sub("", text))
-    return _QUOTING.sub("", text).strip()
+    if _UNUSUAL.search(text) or "</" in text or "<br" in text:
+        text = _ESCAPE.sub("", text).translate(_PLAIN)
+        text = _MARKUP.sub(lambda match: _ENTITIES.get(match[0], ""), _FENCE.sub("", text.lstrip("> \t")))
+    return text.lstrip("> \t").strip()

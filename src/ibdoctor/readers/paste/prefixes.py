@@ -49,7 +49,7 @@ def is_host_name(word: str) -> bool:
 
 
 def to_lines(source: str, numbered: Iterable[tuple[int, str]]) -> list[Line]:
-    rows = [(number, text.rstrip("\r"), clean(text)) for number, text in numbered]
+    rows = [(number, raw := text.rstrip("\r"), clean(raw)) for number, text in numbered]
     hosts = _shell_hosts([body for _, _, body in rows])
     return [_peeled(source, number, text, body, hosts) for number, text, body in rows]
 

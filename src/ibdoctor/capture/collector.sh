@@ -344,16 +344,10 @@ crashes() {
     section if_it_worked 'tail /var/crash/*/vmcore-dmesg.txt' recent_crash
 }
 
-# It does not bind root, and a health check's shell starts no job.
-shell_limit_matters() {
-    set -- /sys/class/infiniband/*
-    [ -z "$top$job$SUDO_USER" ] && [ -e "$1" ] && { [ "$depth" = full ] || ! is_root; }
-}
-
 # What depends on who asks, and so is never left to the privileged copy.
 own_view() {
     [ -z "$job" ] || job_state
-    if shell_limit_matters; then frame 'ulimit -l' "$(ulimit -l)" 0; fi
+    [ -n "$top$job$SUDO_USER" ] || frame 'ulimit -l' "$(ulimit -l)" 0
     [ "$depth" != full ] || [ -z "$peers" ] || run if_it_answered getent hosts $peers
 }
 if_it_answered() { case $status in 0 | 2) frame "$title" "$output" 0 ;; esac; }

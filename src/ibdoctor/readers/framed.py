@@ -22,7 +22,8 @@ Vocabularies = Callable[[tuple[str, ...]], Vocabulary]
 _MARK = frames.MARK.encode()
 _KERNEL_LOGS = ("dmesg", "tail")
 # These print any file, so only the text can say which reader is wanted.
-_FILE_PRINTERS = ("cat", "grep", "ls", "srun", "env")
+_FILE_PRINTERS = ("cat", "grep", "ls", "env")
+_LAUNCHERS = ("mpirun", "mpiexec", "srun")
 # Their lines need no context, and they are most of a large scan.
 _OWN_LISTINGS = ("sysfs", frames.NOT_CHECKED)
 _SIGNS_OF_TROUBLE = ("Warning:", "ibwarn:")
@@ -76,15 +77,19 @@ def _read_section(reading: Reading, block: Block, body: bytes, first_line: int, 
         reading.add(Excerpt(reading.source, first_line, text))
     if program in _KERNEL_LOGS:
         read_stream(reading, [body], vocabulary(("kernel",)), host, first_line)
-    elif program in _FILE_PRINTERS:
+    elif program in _FILE_PRINTERS or block.command.startswith("srun cat "):
         block = _with_lines(block, reading.source, text, first_line)
         reading.run_readers(block, reading.messages.scan(block.origin, block.lines, vocabulary(())))
     elif program in catalog.by_program():
         reading.run_readers(_with_lines(block, reading.source, text, first_line))
-        if program not in _OWN_LISTINGS and (block.status or any(sign in text for sign in _SIGNS_OF_TROUBLE)):
+        if program in _LAUNCHERS or (program not in _OWN_LISTINGS and _is_troubled(block, text)):
             read_stream(reading, [body], vocabulary(GROUPS), host, first_line, readers=False)
     elif text:
         read_stream(reading, [body], vocabulary(GROUPS), host, first_line)
+
+
+def _is_troubled(block: Block, text: str) -> bool:
+    return bool(block.status) or any(sign in text for sign in _SIGNS_OF_TROUBLE)
 
 
 def _with_lines(block: Block, source: str, text: str, first_line: int) -> Block:

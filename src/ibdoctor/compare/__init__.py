@@ -1,0 +1,1 @@
+"""Compares nodes with each other, and with their earlier selves. It knows no finding."""

@@ -5,7 +5,7 @@ from importlib import import_module
 from ibdoctor.model.diagnosis import Diagnosis
 from ibdoctor.model.errors import InputError
 
-FORMATS = ("text", "json")
+FORMATS = ("text", "json", "markdown", "html", "csv", "prometheus")
 
 
 def render(diagnosis: Diagnosis, format: str = "text") -> str:

@@ -1,0 +1,51 @@
+"""Evidence among its neighbouring lines, safe to show."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from ibdoctor.knowledge.secrets import without_secrets
+from ibdoctor.model.cluster import Cluster
+from ibdoctor.model.evidence import Quote, Value
+from ibdoctor.reports.wording import printable
+
+_LINES_AROUND = 2
+_LONGEST_LINE = 400
+
+
+class Row(Value, frozen=True):
+    line: int
+    text: str
+    is_proof: bool
+    follows_gap: bool
+
+
+class Passage(Value, frozen=True):
+    source: str
+    rows: tuple[Row, ...]
+
+
+def passages(cluster: Cluster, quotes: Iterable[Quote]) -> list[Passage]:
+    """One for each source, in the order first cited."""
+    cited: dict[str, dict[int, Quote]] = {}
+    for quote in quotes:
+        cited.setdefault(quote.source, {}).setdefault(quote.line, quote)
+    return [_passage(cluster, source, proofs) for source, proofs in cited.items()]
+
+
+def _passage(cluster: Cluster, source: str, proofs: dict[int, Quote]) -> Passage:
+    lines = {each.line: each.text for quote in proofs.values() for each in cluster.context(quote, _LINES_AROUND)}
+    # A line too long to show whole is shown by the part that was cited.
+    lines |= {line: quote.text for line, quote in proofs.items() if len(lines.get(line, "")) > _LONGEST_LINE}
+    rows: list[Row] = []
+    for _, run in groupby(enumerate(sorted(lines)), key=lambda pair: pair[1] - pair[0]):
+        numbers = [line for _, line in run if line in proofs or lines[line].strip()]
+        rows += (
+            Row(line, verbatim(lines[line]), line in proofs, line == numbers[0] and bool(rows)) for line in numbers
+        )
+    return Passage(printable(source), tuple(rows))
+
+
+def verbatim(line: str) -> str:
+    """With its spacing, and without its secrets and control characters."""
+    text = " ".join(map(printable, without_secrets(line[: 4 * _LONGEST_LINE]).expandtabs(4).split(" "))).rstrip()
+    return text if len(text) <= _LONGEST_LINE else text[:_LONGEST_LINE] + "..."

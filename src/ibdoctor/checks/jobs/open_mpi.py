@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ibdoctor.checks.jobs.job import Job, is_on, of_the_job
 from ibdoctor.knowledge.hardware import adapter_chips, chip_named, chip_of
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact
@@ -11,30 +12,32 @@ from ibdoctor.model.observations import Observation, hints, rules_out, shows, su
 from ibdoctor.model.statements import Complaint, Remark
 from ibdoctor.model.subjects import EVERYWHERE
 
-NO_TRANSPORT = "mpi.no-ib-transport"
+NO_TRANSPORT, UNSUPPORTED = "mpi.no-ib-transport", "mpi.openib-unsupported"
 _FABRICS = {"ucx", "mxm", "psm", "psm2", "ofi", "libfabric"}
 _TRANSPORTS = ("pml:ucx", "pml:yalla", "mtl:mxm", "mtl:psm", "mtl:psm2", "mtl:ofi")
 _FIRST_TO_KNOW_CONNECTX_6 = {(3, 0): (3, 0, 6), (3, 1): (3, 1, 6), (4, 0): (4, 0, 3)}
 _NEVER_KNOWN = ("ConnectX-7", "ConnectX-8", "ConnectX-6 Dx", "BlueField-3")
 
 
-def transports(cluster: Cluster) -> Iterator[Observation]:
+def transports(job: Job) -> Iterator[Observation]:
     """Of several builds in one report, the last is the one in use."""
+    cluster = job.cluster
     builds = [build for _, build in cluster.all(OpenMpiBuild)]
     build = next((each for each in reversed(builds) if each.fabrics or each.components), None)
-    if build is None:
+    if build is None or not job.is_in_question:
         return
-    version = build.version or next(reversed(_versions(cluster)), None)
-    if offered := _other_transport(build):
-        yield rules_out(NO_TRANSPORT, EVERYWHERE, f"the build has {offered.value}")
+    version = build.version or next(reversed(versions_in(cluster)), None)
+    if offered := other_transport(build):
+        # A layer that is built in may still fail to load, and PSM or libfabric is no stand-in for UCX.
+        if not job.first("ucx-refused") and (offered.value.endswith("ucx") or not job.first("openib-skips-port")):
+            yield rules_out(NO_TRANSPORT, EVERYWHERE, f"the build has {offered.value}")
         return
-    uses_openib = (
-        version is None or version.value < (4,) or any(host.events("openib-allowed") for host in cluster.hosts)
-    )
+    is_allowed = is_on(job.setting("OMPI_MCA_btl_openib_allow_ib"))
+    uses_openib = version is None or version.value < ((5,) if is_allowed else (4,))
     name = f"Open MPI {dotted(version.value)}" if version else "Open MPI"
     why = (
         "has neither openib nor UCX"
-        if uses_openib
+        if uses_openib or (version and version.value >= (5,))
         else "has no UCX, and from 4.0 openib leaves InfiniBand ports unused"
     )
     detail = f"This {name} {why}, so traffic between nodes goes over TCP."
@@ -58,25 +61,25 @@ def transports(cluster: Cluster) -> Iterator[Observation]:
     )
 
 
-def adapters_unknown_to_openib(cluster: Cluster) -> Iterator[Observation]:
+def adapters_unknown_to_openib(job: Job) -> Iterator[Observation]:
+    cluster = job.cluster
     builds = [build for _, build in cluster.all(OpenMpiBuild)]
-    if builds and _other_transport(builds[-1]):
+    if (builds and other_transport(builds[-1])) or not job.is_in_question:
         return
-    trouble = cluster.said(Complaint.SLOW, Complaint.HANG, Complaint.JOB_FAILS)
     specified = {build.version.value for build in builds if build.version and (build.fabrics or build.components)}
-    versions = _versions(cluster)
-    for name, chip in _chips(cluster).items() if versions else ():
+    versions = versions_in(cluster)
+    for name, chip in chips_in(cluster).items() if versions else ():
         for version in versions:
             if (
                 version.value < (4,)
                 and not _openib_knows(version.value, name)
-                and (trouble or version.value in specified)
+                and (job.trouble or version.value in specified)
             ):
                 detail = (
                     f"Open MPI {dotted(version.value)} has no openib settings for {name}, and falls back on slow ones."
                 )
                 yield (suggests if version.value in specified else hints)(
-                    "mpi.openib-unsupported", EVERYWHERE, detail, version, chip
+                    UNSUPPORTED, EVERYWHERE, detail, version, chip
                 )
 
 
@@ -86,7 +89,7 @@ def _openib_knows(version: Version, chip: str) -> bool:
     return chip not in _NEVER_KNOWN
 
 
-def _other_transport(build: OpenMpiBuild) -> Fact[str] | None:
+def other_transport(build: OpenMpiBuild) -> Fact[str] | None:
     if build.components:
         return next(filter(None, map(build.components.find, _TRANSPORTS)), None)
     listed = sorted(build.fabrics.value & _FABRICS) if build.fabrics else []
@@ -102,13 +105,13 @@ def _would_show(listing: Components, component: str) -> bool:
     return not terms or any(term in component for term in terms)
 
 
-def _versions(cluster: Cluster) -> list[Fact[Version]]:
+def versions_in(cluster: Cluster) -> list[Fact[Version]]:
     read = [build.version for _, build in cluster.all(OpenMpiBuild) if build.version]
     said = [Fact(tuple(map(int, each.value.split("."))), each.quote) for each in cluster.all_said(Remark.OPEN_MPI)]
     return list({each.value: each for each in read or said}.values())
 
 
-def _chips(cluster: Cluster) -> dict[str, Fact[object]]:
+def chips_in(cluster: Cluster) -> dict[str, Fact[object]]:
     said = {
         chip.name: each.quote
         for each in cluster.all_said(Remark.ADAPTER_MODEL)
@@ -123,4 +126,4 @@ def _chips(cluster: Cluster) -> dict[str, Fact[object]]:
     return {name: Fact(name, quote) for name, quote in (read or said).items()}
 
 
-CHECKS = (transports, adapters_unknown_to_openib)
+CHECKS = of_the_job(transports, adapters_unknown_to_openib)

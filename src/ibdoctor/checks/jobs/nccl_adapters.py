@@ -1,0 +1,95 @@
+"""The adapters that NCCL uses, and its path to them from the GPUs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from ibdoctor.checks.jobs.job import Job, Logged, listed_in, of_the_job
+from ibdoctor.checks.jobs.nccl_network import spans_nodes
+from ibdoctor.model.entries import Severity
+from ibdoctor.model.observations import Observation, hints, shows, suggests
+from ibdoctor.model.subjects import EVERYWHERE
+
+WRONG_ADAPTER, NO_GPUDIRECT = "nccl.wrong-adapter", "nccl.gpudirect-off"
+_PORT = re.compile(r"\] ?([^\s/]+)/(IB|RoCE)", re.IGNORECASE)
+_LOCAL_PROTECTION = ("4", "0x4")
+# Seen with a local protection error where ACS or the IOMMU stood between adapter and GPU.
+_VENDOR_CODE_OF_BLOCKED_DMA = ("81", "0x51")
+
+
+def layers_of(used: Logged) -> dict[str, str]:
+    """Each port in NCCL's list, with 'ib' or 'roce'."""
+    return {port: layer.lower() for port, layer in _PORT.findall(used.value("adapters"))}
+
+
+def mixed_link_layers(job: Job) -> Iterator[Observation]:
+    """Many healthy nodes list a storage port too, which NCCL then never picks."""
+    used = list(job.by_host("nccl-adapters").values())
+    failure = job.first("retry", "nccl-no-path")
+    pure: dict[str, Logged] = {}
+    for each in used:
+        layers = layers_of(each)
+        if len(set(layers.values())) == 1:
+            pure.setdefault(next(iter(layers.values())), each)
+        elif failure or job.trouble:
+            ethernet = ", ".join(port for port, layer in layers.items() if layer == "roce")
+            detail = f"NCCL may use the RoCE port {ethernet} together with InfiniBand ports."
+            stance = suggests if failure else hints
+            yield stance(WRONG_ADAPTER, each.host.subject(), detail, each.quote, failure and failure.quote)
+    if len(pure) > 1:
+        detail = f"NCCL uses only RoCE here, and only InfiniBand on {pure['ib'].host.name}."
+        yield suggests(WRONG_ADAPTER, pure["roce"].host.subject(), detail, pure["roce"].quote, pure["ib"].quote)
+
+
+def uneven_adapters(job: Job) -> Iterator[Observation]:
+    used = [(each, layers_of(each)) for each in job.by_host("nccl-adapters").values()]
+    counts = Counter(len(ports) for _, ports in used)
+    if len(counts) < 2 or not job.trouble:
+        return
+    usual, usual_ports = max(used, key=lambda pair: (counts[len(pair[1])], len(pair[1])))
+    for each, ports in used:
+        if len(ports) != len(usual_ports):
+            detail = f"NCCL uses {len(ports)} ports here, and {len(usual_ports)} on {usual.host.name}."
+            yield hints(WRONG_ADAPTER, each.host.subject(), detail, each.quote, usual.quote)
+            if ports.keys() < usual_ports.keys():
+                absent = ", ".join(port for port in usual_ports if port not in ports)
+                yield hints("link.down", each.host.subject(), f"{detail} It lacks {absent}.", each.quote, usual.quote)
+
+
+def named_adapters(job: Job) -> Iterator[Observation]:
+    for host, setting in job.hosts_setting("NCCL_IB_HCA"):
+        wanted = tuple(each.lstrip("=").partition(":")[0] for each in listed_in(setting))
+        names = [adapter.name for adapter in host.adapters if adapter.name]
+        none_found = next(iter(host.events("nccl-no-device")), None)
+        if not wanted or any(name.startswith(wanted) for name in names):
+            continue
+        if names and (none_found or len(names) > 1):
+            detail = f"NCCL_IB_HCA is {setting.value}, and the adapters are {', '.join(names)}."
+            yield suggests(WRONG_ADAPTER, host.subject(), detail, setting, host.adapters[0].quote)
+        elif none_found and not all(name.startswith("mlx") for name in wanted):
+            detail = f"NCCL finds no device named {setting.value}. It wants names such as mlx5_0, and no interfaces."
+            yield hints(WRONG_ADAPTER, host.subject(), detail, setting, none_found.quote)
+
+
+def gpudirect(job: Job) -> Iterator[Observation]:
+    channels = [each for each in job.logged("nccl-channel") if each.value("network").lower().startswith("ib")]
+    if job.first("gpudirect-used") or any(each.value("direct") for each in channels) or spans_nodes(job) is False:
+        return
+    disabled = job.first("gpudirect-disabled") if job.first("nccl-adapters") or not job.first("nccl-network") else None
+    if seen := disabled or (channels[0] if channels and job.slowness else None):
+        reasons = {"distance": "The adapter is too far from the GPU.", "no module": "No peer-memory module is loaded."}
+        detail = reasons.get(seen.value("reason"), "No connection between nodes uses GPUDirect RDMA.")
+        # It makes a job slower, and never makes one fail.
+        severity = Severity.INFO if job.failure and not job.slowness else None
+        yield (shows if disabled else suggests)(NO_GPUDIRECT, EVERYWHERE, detail, seen.quote, severity=severity)
+
+
+def blocked_dma(job: Job) -> Iterator[Observation]:
+    for each in job.logged("work-error"):
+        if (each.value("status") or each.value("syndrome")) in _LOCAL_PROTECTION and "nccl" in each.quote.text.lower():
+            stance = suggests if each.value("vendor") in _VENDOR_CODE_OF_BLOCKED_DMA else hints
+            detail = "The adapter could not reach memory that NCCL had registered, as when DMA to a GPU is blocked."
+            yield stance("pci.acs-or-iommu", each.host.subject(), detail, each.quote)
+
+
+CHECKS = of_the_job(mixed_link_layers, uneven_adapters, named_adapters, gpudirect, blocked_dma)

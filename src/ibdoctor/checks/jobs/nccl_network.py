@@ -1,0 +1,133 @@
+"""Which network NCCL chose on each node, and the interface over which its ranks meet."""
+
+import re
+from collections.abc import Iterator
+
+from ibdoctor.checks.jobs.job import Job, Logged, is_on, of_the_job
+from ibdoctor.model.entries import Severity
+from ibdoctor.model.evidence import Fact
+from ibdoctor.model.observations import Observation, Stance, hints, shows, suggests
+from ibdoctor.model.statements import Complaint, Remark
+from ibdoctor.model.subjects import Place
+
+FALLBACK, WRONG_INTERFACE = "nccl.socket-fallback", "nccl.wrong-interface"
+_CHOICES = ("nccl-no-library", "nccl-no-device", "nccl-channel", "nccl-network")
+_LOCAL_INTERFACE = re.compile(r"lo$|docker|virbr|veth|br-|cni|idrac|usb|enp\w+u\d")
+_LOCAL_ADDRESS = re.compile(r"127\.|172\.17\.0\.1$|192\.168\.122\.1$|169\.254\.")
+
+
+def sockets(job: Job) -> Iterator[Observation]:
+    choices = job.by_host(*_CHOICES)
+    on_sockets = [each for each in choices.values() if _network(each) == "socket"]
+    if not on_sockets:
+        return
+    others = [each for each in choices.values() if _network(each) != "socket"]
+    stance = _fallback_stance(job, has_others=bool(others))
+    if stance is None:
+        detail = "The log shows no traffic between nodes."
+        yield shows("nccl.sockets-on-one-node", on_sockets[0].host.subject(), detail, on_sockets[0].quote)
+        return
+    switched_off = _switch(job)
+    for each in on_sockets:
+        if others:
+            detail = f"It uses sockets, while {others[0].host.name} uses {others[0].value('network')}."
+            yield stance(FALLBACK, each.host.subject(), detail, each.quote, others[0].quote, severity=Severity.ERROR)
+        else:
+            detail = "A setting keeps NCCL off InfiniBand." if switched_off else "NCCL found no RDMA device to use."
+            yield stance(FALLBACK, each.host.subject(), detail, each.quote, switched_off)
+    if not switched_off:
+        yield from _reasons_for_sockets(job)
+
+
+def _fallback_stance(job: Job, *, has_others: bool) -> Stance | None:
+    spans = spans_nodes(job)
+    if has_others:
+        return shows
+    if spans is False:
+        return None
+    if job.slowness or job.cluster.said(Complaint.NO_DEVICE, Remark.WANTS_INFINIBAND) or job.has_infiniband:
+        return shows if spans else suggests
+    # Nothing says that these nodes have InfiniBand, and sockets alone do not make a job fail.
+    if spans:
+        return hints if job.failure or _switch(job) else suggests
+    return hints if job.setting("NCCL_IB_HCA") or job.cluster.said(Remark.CONTAINER) else None
+
+
+def _switch(job: Job) -> Fact[str] | None:
+    disabled, network = job.setting("NCCL_IB_DISABLE"), job.setting("NCCL_NET")
+    return disabled if is_on(disabled) else network if network and network.value.lower() == "socket" else None
+
+
+def _reasons_for_sockets(job: Job) -> Iterator[Observation]:
+    stance = suggests if job.has_infiniband or job.slowness or not job.failure else hints
+    for each in job.by_host("nccl-no-library").values():
+        yield stance("verbs.library-missing", each.host.subject(), "NCCL cannot load libibverbs.", each.quote)
+    container = job.cluster.said(Remark.CONTAINER)
+    for each in job.by_host("nccl-no-device").values() if container else ():
+        subject, proof = each.host.subject(), (each.quote, container and container.quote)
+        yield hints("verbs.device-access", subject, "The container may lack /dev/infiniband.", *proof, cost=1)
+        yield hints("verbs.provider-missing", subject, "The container's image may lack the provider.", *proof)
+
+
+def spans_nodes(job: Job) -> bool | None:
+    sizes = [int(each.value("nodes")) for each in job.logged("nccl-size")]
+    hosts = job.by_host(*_CHOICES, "nccl-bootstrap")
+    if max(sizes, default=0) > 1 or sum(Place(name).is_named_host for name in hosts) > 1:
+        return True
+    return False if sizes else True if job.first("nccl-channel") else None
+
+
+def plugins(job: Job) -> Iterator[Observation]:
+    """Sockets against InfiniBand is a node without a device, unless only one side has a plugin."""
+    groups: dict[str, list[Logged]] = {}
+    for each in job.by_host("nccl-network").values():
+        groups.setdefault(_network(each), []).append(each)
+    if len(groups) < 2:
+        return
+    odd, *_, usual = sorted(groups.values(), key=len)
+    if "socket" in groups and len(groups) == 2:
+        without_plugin = job.by_host("nccl-no-plugin")
+        lacking = {name for name, group in groups.items() if any(each.host.name in without_plugin for each in group)}
+        if lacking != {"socket"} or any(name.startswith("ib") for name in groups):
+            return
+    for each in odd:
+        detail = f"It uses the network {each.value('network')}, and {usual[0].host.name} {usual[0].value('network')}."
+        stance = suggests if job.failure else hints
+        yield stance("nccl.plugin-mismatch", each.host.subject(), detail, each.quote, usual[0].quote)
+
+
+def bootstrap(job: Job) -> Iterator[Observation]:
+    chosen = {each.host.name: each for each in job.logged("nccl-adapters", "nccl-bootstrap") if each.value("address")}
+    refusal = job.first("nccl-connect-failed")
+    spans = spans_nodes(job)
+    for each in chosen.values():
+        is_local = _LOCAL_INTERFACE.match(each.value("bootstrap")) or _LOCAL_ADDRESS.match(each.value("address"))
+        if is_local and (spans or (refusal and spans is None)):
+            detail = f"NCCL starts up over {_interface(each)}, which other nodes cannot reach."
+            yield suggests(WRONG_INTERFACE, each.host.subject(), detail, each.quote, refusal and refusal.quote)
+    networks = {tuple(re.split("[.:]", each.value("address"))[:2]): each for each in chosen.values()}
+    if len(networks) > 1 and job.failure and not job.first("retry"):
+        one, other, *_ = networks.values()
+        detail = f"NCCL starts up over {_interface(other)} here, and over {_interface(one)} on {one.host.name}."
+        yield (suggests if refusal else hints)(WRONG_INTERFACE, other.host.subject(), detail, other.quote, one.quote)
+
+
+def refused_connections(job: Job) -> Iterator[Observation]:
+    for each in job.by_host("nccl-connect-failed").values():
+        peer, subject = each.value("peer_address"), each.host.subject()
+        is_local = _LOCAL_ADDRESS.match(peer) or peer.startswith("fe80:")
+        stance = suggests if is_local or each.value("reason").lower().startswith("network") else hints
+        detail = f"NCCL could not open a TCP connection to {peer or 'a peer'}."
+        yield stance(WRONG_INTERFACE, subject, detail, each.quote, cost=1)
+        yield hints("mpi.launch-blocked", subject, f"{detail} A firewall can cause that.", each.quote)
+
+
+def _network(choice: Logged) -> str:
+    return choice.value("network").lower() or "socket"
+
+
+def _interface(chosen: Logged) -> str:
+    return f"{chosen.value('bootstrap')} ({chosen.value('address')})"
+
+
+CHECKS = of_the_job(sockets, plugins, bootstrap, refused_connections)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ibdoctor.checks.check import Check
 from ibdoctor.model.cluster import Cluster
+from ibdoctor.model.documents import Standing
 from ibdoctor.model.events import Event
 from ibdoctor.model.evidence import Fact, Quote
 from ibdoctor.model.host import Host
@@ -73,7 +74,7 @@ class Job:
         said = self.cluster.said(*_COMPLAINTS_OF_FAILURE)
         return found.quote if found else said and said.quote
 
-    @property
+    @cached_property
     def slowness(self) -> Quote | None:
         said = self.cluster.said(Complaint.SLOW)
         return said and said.quote
@@ -82,12 +83,17 @@ class Job:
     def trouble(self) -> Quote | None:
         return self.failure or self.slowness
 
-    @property
+    @cached_property
+    def is_scanned(self) -> bool:
+        return any(self.cluster.all(Machine))
+
+    @cached_property
     def is_in_question(self) -> bool:
         """A scan lists whatever is installed, used or not. A person shows what the job uses."""
-        return bool(self.trouble) or not any(self.cluster.all(Machine))
+        named = any(host.standing is Standing.FAILING for host in self.cluster.hosts)
+        return bool(self.trouble) or named or not self.is_scanned
 
-    @property
+    @cached_property
     def has_infiniband(self) -> bool:
         return any(host.infiniband_ports() for host in self.cluster.hosts)
 

@@ -1,18 +1,14 @@
 """Jobs that cannot start on another node."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from ibdoctor.checks.jobs.job import TCP_FAILURES, Job, of_the_job
 from ibdoctor.checks.jobs.names import NAMES
 from ibdoctor.model.jobs import Firewall
-from ibdoctor.model.cluster import Cluster
-from ibdoctor.model.host import Host
 from ibdoctor.model.mpi import OpenMpiBuild
-from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
+from ibdoctor.model.observations import Observation, hints, shows, suggests
 from ibdoctor.model.statements import Complaint, Remark
 from ibdoctor.model.subjects import EVERYWHERE
-from ibdoctor.model.system import NameLookup
 
 BLOCKED = "mpi.launch-blocked"
 
@@ -27,9 +23,7 @@ def one_direction(job: Job) -> Iterator[Observation]:
             "so the fault is in the launch"
         )
         yield hints(NAMES, EVERYWHERE, f"{detail}: most often a node that resolves a name wrongly.", said.quote)
-        yield hints(
-            BLOCKED, EVERYWHERE, f"{detail}: a firewall or an ssh key can act one way.", said.quote
-        )
+        yield hints(BLOCKED, EVERYWHERE, f"{detail}: a firewall or an ssh key can act one way.", said.quote)
 
 
 def ssh(job: Job) -> Iterator[Observation]:
@@ -50,7 +44,9 @@ def firewalls(job: Job) -> Iterator[Observation]:
     for host in job.cluster.hosts:
         if (firewall := host.latest(Firewall)) and firewall.blocks_inbound.value:
             detail = "Its firewall turns away TCP ports that it has no rule for, and launchers pick theirs at random."
-            yield (suggests if failed else hints)(BLOCKED, host.subject(), detail, firewall.blocks_inbound, symptom.quote)
+            yield (suggests if failed else hints)(
+                BLOCKED, host.subject(), detail, firewall.blocks_inbound, symptom.quote
+            )
 
 
 CHECKS = of_the_job(one_direction, ssh, firewalls)

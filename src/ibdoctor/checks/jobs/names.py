@@ -12,44 +12,56 @@ from ibdoctor.model.subjects import EVERYWHERE, Place
 from ibdoctor.model.system import NameLookup
 
 NAMES = "host.name-resolution"
+Answer = tuple[Host, NameLookup]
 
 
 def lookups(job: Job) -> Iterator[Observation]:
-    answers: dict[str, list[tuple[Host, NameLookup]]] = {}
+    answers: dict[str, list[Answer]] = {}
     for host, lookup in job.cluster.all(NameLookup):
         answers.setdefault(_short(lookup.name), []).append((host, lookup))
-    faults = [fault for name, each in answers.items() for fault in _wrong_answers(job, name, each)]
+    faults = list(_odd_own_names(answers)) if job.is_scanned else []
+    for name, found in answers.items():
+        faults += _wrong_answers(job, name, _without_own(name, found) if job.is_scanned else found)
     yield from faults
-    if not faults and job.is_in_question and len(answers) > 1 and all(len({host.name for host, _ in each}) > 1 for each in answers.values()):
+    if not faults and len(answers) > 1 and all(map(_is_unanimous, answers.values())):
         yield rules_out(NAMES, EVERYWHERE, "the nodes give the same address for each name")
 
 
-def _wrong_answers(job: Job, name: str, answers: list[tuple[Host, NameLookup]]) -> Iterator[Observation]:
+def _wrong_answers(job: Job, name: str, answers: list[Answer]) -> Iterator[Observation]:
     routable = [(host, each) for host, each in answers if each.addresses and not _is_loopback(each)]
     votes = Counter(each.addresses[0] for _, each in routable)
     # A host is the best witness of its own address.
     witness = max(routable, key=lambda pair: (votes[pair[1].addresses[0]], pair[0].name == name), default=None)
     for host, lookup in answers:
         subject, values = host.subject(), {"peer": lookup.name}
-        if not lookup.addresses:
-            elsewhere = f", while {witness[0].name} finds {witness[1].addresses[0]}" if witness else ""
-            stance = shows if witness else suggests
-            yield stance(
-                NAMES,
-                subject,
-                f"It has no address for {lookup.name}{elsewhere}.",
-                lookup.quote,
-                witness and witness[1].quote,
-                values=values,
-            )
-        elif _is_loopback(lookup):
+        if lookup.addresses and _is_loopback(lookup):
             yield from _loopback(job, host, lookup)
-        elif witness and set(lookup.addresses).isdisjoint(witness[1].addresses) and job.is_in_question:
-            detail = (
-                f"It resolves {lookup.name} to {lookup.addresses[0]}, "
-                f"and {witness[0].name} to {witness[1].addresses[0]}."
-            )
-            yield suggests(NAMES, subject, detail, lookup.quote, witness[1].quote, values=values)
+        elif witness and set(lookup.addresses).isdisjoint(witness[1].addresses):
+            found = f"resolves {lookup.name} to {lookup.addresses[0]}" if lookup.addresses else f"cannot find {lookup.name}"
+            detail = f"It {found}, while {witness[0].name} finds {witness[1].addresses[0]}."
+            stance = suggests if lookup.addresses else shows
+            yield stance(NAMES, subject, detail, lookup.quote, witness[1].quote, values=values)
+        elif not witness and not job.is_scanned:  # A scan's names may be mere ssh aliases.
+            yield suggests(NAMES, subject, f"It has no address for {lookup.name}.", lookup.quote, values=values)
+
+
+def _odd_own_names(answers: dict[str, list[Answer]]) -> Iterator[Observation]:
+    """A node's own name is often a loopback address, which is a fault only where its peers' names are not."""
+    own = [(host, each) for name, found in answers.items() for host, each in found if _short(host.name) == name]
+    looped = [(host, each) for host, each in own if each.addresses and _is_loopback(each)]
+    agreed = sum(_is_unanimous(answers[_short(each.name)]) for _, each in own)
+    for host, lookup in looped if agreed > max(len(own) / 2, 1) else ():
+        detail = f"It resolves its own name to {lookup.addresses[0]}, and its peers theirs to routable addresses."
+        yield suggests(NAMES, host.subject(), detail, lookup.quote, values={"peer": lookup.name})
+
+
+def _without_own(name: str, answers: list[Answer]) -> list[Answer]:
+    return [(host, lookup) for host, lookup in answers if _short(host.name) != name]
+
+
+def _is_unanimous(answers: list[Answer]) -> bool:
+    shared = set.intersection(*(set(lookup.addresses) for _, lookup in answers))
+    return bool(shared) and len({host.name for host, _ in answers}) > 1
 
 
 def hosts_files(job: Job) -> Iterator[Observation]:
@@ -57,7 +69,7 @@ def hosts_files(job: Job) -> Iterator[Observation]:
     files = list(job.cluster.all(HostsFile)) if job.failure else []
     nodes = {_short(host.name) for host in job.cluster.hosts}
     nodes |= {_short(each.value("peer")) for each in job.logged(*TCP_FAILURES, "launch-cause")}
-    answers: dict[str, list[tuple[Host, NameLookup]]] = {}
+    answers: dict[str, list[Answer]] = {}
     for host, file in files:
         for name in nodes & file.addresses.keys():
             address = file.addresses[name]

@@ -9,7 +9,7 @@ from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact
 from ibdoctor.model.mpi import Components, OpenMpiBuild, Version, dotted
 from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
-from ibdoctor.model.statements import Complaint, Remark
+from ibdoctor.model.statements import Remark
 from ibdoctor.model.subjects import EVERYWHERE
 
 NO_TRANSPORT, UNSUPPORTED = "mpi.no-ib-transport", "mpi.openib-unsupported"

@@ -52,5 +52,5 @@ def on(host, command, *output):
 
 def scanned(host, sections):
     """What the collector prints for a node: its machine, then each command with its output."""
-    machine = {"grep -H . /sys": "/sys/class/dmi/id/product_name:R650\n/proc/uptime:9000.00 100.00"}
+    machine = {"sysfs": "/sys/class/dmi/id/product_name:R650\n/proc/uptime:9000.00 100.00"}
     return "".join(frame(host, command, 1700000000, output) for command, output in (machine | sections).items())

@@ -22,9 +22,9 @@ _NOT_IN_FORCE = re.compile(r"#(?!SBATCH| ?(?:mpirun|mpiexec|srun)\b)|.{0,200}?\b
 
 
 def read(block: Block) -> Iterator[Setting]:
-    if block.command and block.command_line:
-        # The command's own line still has the assignments in front of the program.
-        yield from _settings_in(clean(block.command_line.text), block.command_line)
+    # The command's own line still has the assignments in front of the program.
+    if block.command_line and not (typed := clean(block.command_line.text)).startswith("#export"):
+        yield from _settings_in(typed, block.command_line)
     for line in block.lines:
         if not _NOT_IN_FORCE.match(line.body):
             yield from _settings_in(line.body, line)

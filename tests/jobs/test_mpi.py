@@ -138,7 +138,7 @@ def test_a_device_that_ucx_lacks_is_explained_by_its_port():
 
 @pytest.mark.parametrize(("device", "check"), [("mlx5_2:1", fires), ("mlx5_0:1", silent), ("eth0", silent)])
 def test_ucx_net_devices_must_exist(device, check):
-    check("ucx.device-unavailable", f"export UCX_NET_DEVICES={device}", "$ ibstat", ibstat())
+    check("ucx.device-unavailable", JOB_FAILS, f"export UCX_NET_DEVICES={device}", "$ ibstat", ibstat())
 
 
 def test_a_transport_list_that_reaches_no_peer():
@@ -155,3 +155,15 @@ def test_ucx_times_out_on_an_ethernet_port(layer, check):
 @pytest.mark.parametrize(("version", "check"), [("1.9.0", fires), ("1.14.0", silent)])
 def test_ucx_older_than_the_adapter(version, check):
     check("ucx.version", JOB_FAILS, f"# UCT version={version} revision 1", ibstat(model="MT4129"))
+
+
+@pytest.mark.parametrize(("second", "check"), [("self", comes_first), ("uct", silent)])
+def test_a_listing_of_btls_alone(second, check):
+    listing = ompi_info("4.1.1", "btl:tcp", f"btl:{second}").replace("$ ompi_info", "$ ompi_info | grep btl")
+    check(NO_TRANSPORT, SLOW, listing)
+
+
+@pytest.mark.parametrize(("manager", "confidence"), [("SM lid: 9", "likely"), ("SM lid: 1", "possible")])
+def test_the_default_prefix_on_two_fabrics(manager, confidence):
+    ports = ibstat(), ibstat("mlx5_1").replace("SM lid: 1", manager)
+    fires("subnet.default-prefix", "default subnet GID prefix was detected on more than one", *ports, confidence=confidence)

@@ -111,3 +111,13 @@ def test_a_link_local_gid(gid, check):
 @pytest.mark.parametrize(("index", "check"), [(0, fires), (1, fires), (2, fires), (3, silent), (5, fires)])
 def test_the_chosen_index_against_the_table(index, check):
     check("roce.gid-index", HANGS, f"export NCCL_IB_GID_INDEX={index}", GIDS)
+
+
+def test_one_nodes_share_of_a_log_counts_where_the_report_names_the_adapter():
+    comes_first("nccl.socket-fallback", "We have ConnectX-6 cards.", nccl_start("g1", ports=()), confidence="likely")
+
+
+@pytest.mark.parametrize(("layer", "check"), [("Ethernet", comes_first), ("IB", silent)])
+def test_perftest_with_a_link_local_gid(layer, check):
+    gid = " GID: 254:128:00:00:00:00:00:00:14:66:161:255:254:01:02:03"
+    check("roce.gid-index", f" Link type       : {layer}\n{gid}\n Failed status 12: wr_id 0 syndrom 0x81")

@@ -81,7 +81,8 @@ def gpudirect(job: Job) -> Iterator[Observation]:
         detail = reasons.get(seen.value("reason"), "No connection between nodes uses GPUDirect RDMA.")
         # It makes a job slower, and never makes one fail.
         severity = Severity.INFO if job.failure and not job.slowness else None
-        yield (shows if disabled else suggests)(NO_GPUDIRECT, EVERYWHERE, detail, seen.quote, severity=severity)
+        stance = hints if not job.trouble else shows if disabled else suggests
+        yield stance(NO_GPUDIRECT, EVERYWHERE, detail, seen.quote, severity=severity)
 
 
 def blocked_dma(job: Job) -> Iterator[Observation]:

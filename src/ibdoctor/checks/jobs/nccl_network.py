@@ -35,8 +35,9 @@ def sockets(job: Job) -> Iterator[Observation]:
         else:
             detail = "A setting keeps NCCL off InfiniBand." if switched_off else "NCCL found no RDMA device to use."
             yield stance(FALLBACK, each.host.subject(), detail, each.quote, switched_off)
-    if not switched_off:
-        yield from _reasons_for_sockets(job)
+    # A job that cannot connect over TCP has another fault, whatever keeps it off InfiniBand.
+    if not switched_off and not job.first("nccl-connect-failed"):
+        yield from _reasons_for_sockets(job, is_doubtful=stance is hints)
 
 
 def _fallback_stance(job: Job, *, has_others: bool) -> Stance | None:
@@ -45,12 +46,14 @@ def _fallback_stance(job: Job, *, has_others: bool) -> Stance | None:
         return shows
     if spans is False:
         return None
-    if job.slowness or job.cluster.said(Complaint.NO_DEVICE, Remark.WANTS_INFINIBAND) or job.has_infiniband:
+    said = job.cluster.said(Complaint.NO_DEVICE, Remark.WANTS_INFINIBAND, Remark.ADAPTER_MODEL)
+    if job.slowness or said or job.has_infiniband or (spans and job.first("nccl-sockets-on-ipoib")):
         return shows if spans else suggests
     # Nothing says that these nodes have InfiniBand, and sockets alone do not make a job fail.
     if spans:
         return hints if job.failure or _switch(job) else suggests
-    return hints if job.setting("NCCL_IB_HCA") or job.cluster.said(Remark.CONTAINER) else None
+    is_wanted = job.setting("NCCL_IB_HCA") or job.first("nccl-sockets-on-ipoib") or job.cluster.said(Remark.CONTAINER)
+    return hints if is_wanted else None
 
 
 def _switch(job: Job) -> Fact[str] | None:
@@ -58,10 +61,9 @@ def _switch(job: Job) -> Fact[str] | None:
     return disabled if is_on(disabled) else network if network and network.value.lower() == "socket" else None
 
 
-def _reasons_for_sockets(job: Job) -> Iterator[Observation]:
-    stance = suggests if job.has_infiniband or job.slowness or not job.failure else hints
+def _reasons_for_sockets(job: Job, *, is_doubtful: bool) -> Iterator[Observation]:
     for each in job.by_host("nccl-no-library").values():
-        yield stance("verbs.library-missing", each.host.subject(), "NCCL cannot load libibverbs.", each.quote)
+        yield (hints if is_doubtful else suggests)("verbs.library-missing", each.host.subject(), "NCCL cannot load libibverbs.", each.quote)
     container = job.cluster.said(Remark.CONTAINER)
     for each in job.by_host("nccl-no-device").values() if container else ():
         subject, proof = each.host.subject(), (each.quote, container and container.quote)
@@ -71,7 +73,7 @@ def _reasons_for_sockets(job: Job) -> Iterator[Observation]:
 
 def spans_nodes(job: Job) -> bool | None:
     sizes = [int(each.value("nodes")) for each in job.logged("nccl-size")]
-    hosts = job.by_host(*_CHOICES, "nccl-bootstrap")
+    hosts = job.by_host(*_CHOICES, "nccl-bootstrap", "nccl-connect-failed")
     if max(sizes, default=0) > 1 or sum(Place(name).is_named_host for name in hosts) > 1:
         return True
     return False if sizes else True if job.first("nccl-channel") else None

@@ -52,6 +52,7 @@ def transports(job: Job) -> Iterator[Observation]:
     elif build.fabrics and not (uses_openib and "verbs" in build.fabrics.value):
         yield suggests(NO_TRANSPORT, EVERYWHERE, detail, build.fabrics, version)
     else:
+        yield from _transports_shown_in_part(job, listing)
         return
     yield suggests(
         "mpi.tcp-fallback",
@@ -59,6 +60,12 @@ def transports(job: Job) -> Iterator[Observation]:
         "TCP is the only transport left between nodes.",
         listing.quote if listing else build.fabrics,
     )
+
+
+def _transports_shown_in_part(job: Job, listing: Components | None) -> Iterator[Observation]:
+    """`ompi_info | grep btl` hides the UCX layer, but a build that has it mostly has the uct transport too."""
+    if listing and job.trouble and listing.find("btl:tcp") and not any(map(listing.find, ("btl:openib", "btl:uct"))):
+        yield hints(NO_TRANSPORT, EVERYWHERE, "The listing shows no InfiniBand transport.", listing.quote)
 
 
 def adapters_unknown_to_openib(job: Job) -> Iterator[Observation]:

@@ -83,4 +83,14 @@ def no_common_transport(job: Job) -> Iterator[Observation]:
             yield hints(cause, EVERYWHERE, detail, seen.quote, cost=-place)
 
 
-CHECKS = of_the_job(warnings, demanded, no_common_transport)
+def default_prefix(job: Job) -> Iterator[Observation]:
+    """Ports that answer to different subnet managers are on different fabrics."""
+    warning = job.first("default-prefix")
+    for host in job.cluster.hosts if warning else ():
+        managers = {p.sm_lid.value: p.sm_lid for _, p in host.infiniband_ports() if p.is_active and p.sm_lid}
+        if warning and len(managers) > 1:
+            detail = "Its ports share the default prefix, and have different subnet managers."
+            yield suggests("subnet.default-prefix", host.subject(), detail, warning.quote, *managers.values())
+
+
+CHECKS = of_the_job(default_prefix, warnings, demanded, no_common_transport)

@@ -32,9 +32,10 @@ def _is_routable(gid: Gid) -> bool:
 def failures_on_roce(job: Job) -> Iterator[Observation]:
     failures = job.by_host("retry", "nccl-no-path")
     layers = {layer for each in job.by_host("nccl-adapters").values() for layer in layers_of(each).values()}
+    link_local = job.first("test-link-local") if job.first("test-on-roce") else None
     for each in failures.values():
         subject, is_setup = each.host.subject(), each.event.signature.name == "nccl-no-path"
-        is_roce = layers == {"roce"} or each.value("layer").lower() == "roce" or each.value("gid")
+        is_roce = layers == {"roce"} or job.first("test-on-roce") or each.value("layer").lower() == "roce" or each.value("gid")
         if is_setup and "ib" in layers:
             detail = "NCCL could not connect two ports, as happens when they are not on one fabric."
             yield hints(WRONG_ADAPTER, subject, detail, each.quote)
@@ -45,6 +46,9 @@ def failures_on_roce(job: Job) -> Iterator[Observation]:
         elif each.value("gid").startswith("fe80") and "ib" not in layers:
             detail = f"The job uses the link-local GID {each.value('gid')}, which no router forwards."
             yield suggests(GID_INDEX, subject, detail, each.quote)
+        elif link_local:
+            detail = "The test uses a link-local GID, which no router forwards."
+            yield suggests(GID_INDEX, subject, detail, each.quote, link_local.quote)
         elif is_roce and "ib" not in layers and not each.value("gid") and not job.setting(*_VARIABLES):
             yield hints(GID_INDEX, subject, "The job runs on RoCE, and no GID index is seen to be set.", each.quote)
 

@@ -62,6 +62,9 @@ def named_devices(job: Job) -> Iterator[Observation]:
             if listing and listing.names and device not in listing.names:
                 detail = f"UCX_NET_DEVICES names {device}, and the adapters are {', '.join(listing.names)}."
                 yield suggests(UNAVAILABLE, host.subject(), detail, setting, listing.quote)
+            elif adapter is None and job.trouble and (known := [each for each in host.adapters if each.name]):
+                detail = f"UCX_NET_DEVICES names {device}, which is not among the adapters shown."
+                yield hints(UNAVAILABLE, host.subject(), detail, setting, known[0].quote)
             elif port and port.state and not port.is_active and job.trouble:
                 detail = "UCX_NET_DEVICES names this port, which is not Active."
                 yield suggests(UNAVAILABLE, host.subject(adapter, port), detail, setting, port.state)

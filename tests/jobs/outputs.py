@@ -14,7 +14,9 @@ def nccl(host, *messages, level="INFO"):
 def nccl_start(host, address="10.0.0.1", ports=("mlx5_0:1/IB",), interface="eth0", network="IB"):
     listed = " ".join(f"[{number}]{port}" for number, port in enumerate(ports))
     found = f"NET/IB : Using {listed} [RO]; OOB {interface}:{address}<0>" if ports else "NET/IB : No device found."
-    return nccl(host, f"Bootstrap : Using {interface}:{address}<0>", found, f"Using network {network if ports else 'Socket'}")
+    return nccl(
+        host, f"Bootstrap : Using {interface}:{address}<0>", found, f"Using network {network if ports else 'Socket'}"
+    )
 
 
 def completion(host, peer="10.0.0.9", status=12, vendor=129, tail=""):

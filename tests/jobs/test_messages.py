@@ -2,8 +2,9 @@
 
 import pytest
 
+from ibdoctor import diagnose_text
 from ibdoctor.model.events import Event
-from tests.jobs.outputs import completion, nccl, ucx
+from tests.jobs.outputs import completion, nccl, nccl_start, ucx
 from tests.support import alarms, comes_first, diagnosis_of, faults, fires, silent
 
 MEMLOCK = """\
@@ -49,6 +50,12 @@ FAULTS = [
     ("ofi.wrong-provider", "cn1:rank0.a.out: Failed to modify UD QP to INIT on mlx5_0: Operation not permitted\nPSM3 can't open nic unit: 0 (err=23)"),
     ("ucx.version", ucx("cn1", "UCP API version is incompatible: required >= 1.15, actual 1.12.1", "WARN ")),
     ("verbs.retry-exceeded", " Completion with error at client\n Failed status 12: wr_id 0 syndrom 0x81"),
+    ("verbs.test-setup", "Couldn't connect to 10.0.0.2:18515\nUnable to open file descriptor for socket connection"),
+    ("verbs.receiver-not-ready", "Failed status RNR retry counter exceeded (13) for wr_id 2"),
+    ("verbs.mtt-limit", "allow registering part of your physical memory.  This can cause MPI jobs to"),
+    ("mpi.mixed-adapters", "The Open MPI receive queue configuration for the OpenFabrics devices\non two nodes are incompatible"),
+    ("mpi.mxm-unsupported", "[1509.22] [cn1:77:0] ib_dev.c:695  MXM  WARN  There are no Mellanox cards detected."),
+    ("mpi.pmi-mismatch", "Hello world from processor cn1, rank 0 out of 1 processors\nHello world from processor cn2, rank 0 out of 1 processors"),
     ("verbs.work-request-error", " Completion with error at client\n Failed status 10: wr_id 0 syndrom 0x88"),
     ("pci.acs-or-iommu", completion("g1", status=4, vendor=81)),
 ]  # fmt: skip
@@ -130,3 +137,16 @@ def test_lines_that_concern_no_job_raise_nothing(text):
 def test_a_retry_error_keeps_its_peer(text, expected):
     (event,) = (each for _, each in diagnosis_of(text).cluster.all(Event) if each.signature.name == "retry")
     assert expected.items() <= event.values.items()
+
+
+def test_a_healthy_run_gets_none_of_these_findings():
+    run = nccl_start("g1"), "Hello world from processor g1, rank 0 out of 1 processors", "selected ucx best priority 51"
+    diagnosis = diagnosis_of(*run)
+    assert diagnosis.cluster.tools
+    assert not diagnosis.findings
+
+
+@pytest.mark.parametrize(("cause", "text"), FAULTS, ids=[cause for cause, _ in FAULTS])
+def test_the_cause_is_found_in_a_long_log(cause, text):
+    progress = "step 100 of 9000, residual 0.001\n" * 35_000
+    assert faults(diagnose_text(f"{progress}{text}\n"))[:1] == [cause]

@@ -49,11 +49,15 @@ def test_what_lies_behind_sockets_comes_before_them():
 
 
 def test_a_setting_that_switches_infiniband_off_is_quoted():
-    found = comes_first("nccl.socket-fallback", SLOW, nccl("g1", "NCCL_IB_DISABLE set by environment to 1."), *two_nodes(ports=()))
+    found = comes_first(
+        "nccl.socket-fallback", SLOW, nccl("g1", "NCCL_IB_DISABLE set by environment to 1."), *two_nodes(ports=())
+    )
     assert any("NCCL_IB_DISABLE" in quote.text for quote in found.evidence)
 
 
-@pytest.mark.parametrize(("value", "check"), [("mlx5_4", fires), ("=mlx5_1:1", silent), ("mlx5", silent), ("^mlx5_4", silent)])
+@pytest.mark.parametrize(
+    ("value", "check"), [("mlx5_4", fires), ("=mlx5_1:1", silent), ("mlx5", silent), ("^mlx5_4", silent)]
+)
 def test_named_adapters_must_exist(value, check):
     check("nccl.wrong-adapter", on("g1", f"export NCCL_IB_HCA={value}"), on("g1", "ibstat", ibstat(), ibstat("mlx5_1")))
 
@@ -94,7 +98,9 @@ def test_bootstrap_on_different_networks_matters_when_connections_fail():
 
 @pytest.mark.parametrize(("suffix", "check"), [("", fires), ("/GDRDMA", silent)])
 def test_channels_without_gpudirect(suffix, check):
-    check("nccl.gpudirect-off", SLOW, *two_nodes(), nccl("g1", f"Channel 00/0 : 7[7] -> 8[0] [send] via NET/IB/0{suffix}"))
+    check(
+        "nccl.gpudirect-off", SLOW, *two_nodes(), nccl("g1", f"Channel 00/0 : 7[7] -> 8[0] [send] via NET/IB/0{suffix}")
+    )
 
 
 def test_a_failed_path_on_roce_is_the_gid():

@@ -45,7 +45,10 @@ def test_limits(text, size, process):
     [
         ("-P INPUT ACCEPT\n-A INPUT -j REJECT --reject-with icmp-host-prohibited", True),
         ("-P INPUT ACCEPT\n-P FORWARD DROP", False),
-        ("Chain INPUT (policy ACCEPT)\nREJECT     all  --  anywhere    anywhere    reject-with icmp-host-prohibited", True),
+        (
+            "Chain INPUT (policy ACCEPT)\nREJECT     all  --  anywhere    anywhere    reject-with icmp-host-prohibited",
+            True,
+        ),
         ("Chain INPUT (policy ACCEPT)\nChain FORWARD (policy DROP)\nDROP  all  --  anywhere  anywhere", False),
         ("type filter hook input priority filter; policy drop;", True),
         ("$ firewall-cmd --state\nnot running", False),
@@ -58,7 +61,12 @@ def test_firewalls(text, blocks):
 
 @pytest.mark.parametrize(
     "row",
-    ["rdma-core-48.0-1.el9.x86_64", "ii  rdma-core  48.0-1  amd64  RDMA", "rdma-core.x86_64  48.0-1.el9  @base", "rdma-core/noble,now 48.0-1 amd64 [installed]"],
+    [
+        "rdma-core-48.0-1.el9.x86_64",
+        "ii  rdma-core  48.0-1  amd64  RDMA",
+        "rdma-core.x86_64  48.0-1.el9  @base",
+        "rdma-core/noble,now 48.0-1 amd64 [installed]",
+    ],
 )
 def test_package_lists(row):
     assert read(Packages, row)[0].versions["rdma-core"].value.startswith("48.0-1")

@@ -18,7 +18,9 @@ def locked(size):
 
 
 def test_the_daemons_limit_counts_and_the_shells_does_not():
-    found = comes_first(MEMLOCK, on("cn1", "ulimit -l", "unlimited"), on("cn1", SLURMD, locked(65536)), confidence="proven")
+    found = comes_first(
+        MEMLOCK, on("cn1", "ulimit -l", "unlimited"), on("cn1", SLURMD, locked(65536)), confidence="proven"
+    )
     assert "slurmd may lock only 64 KiB" in found.summary
     silent(MEMLOCK, JOB_FAILS, on("cn1", "ulimit -l", "8192"), on("cn1", SLURMD, locked("unlimited")))
 
@@ -35,7 +37,10 @@ def test_a_shells_limit_needs_a_failure_to_be_an_alarm():
         ("ls: cannot access '/dev/infiniband': No such file or directory", fires),
         ("crw-rw-rw- 1 root root 10, 58 May  1 10:00 rdma_cm", fires),
         ("crw------- 1 root root 231, 192 May  1 10:00 uverbs0", fires),
-        ("crw------- 1 root root 231, 0 May  1 10:00 umad0\ncrw-rw-rw- 1 root root 231, 192 May  1 10:00 uverbs0", silent),
+        (
+            "crw------- 1 root root 231, 0 May  1 10:00 umad0\ncrw-rw-rw- 1 root root 231, 192 May  1 10:00 uverbs0",
+            silent,
+        ),
     ],
 )
 def test_device_files(listing, check):
@@ -66,11 +71,19 @@ def test_a_launch_that_works_one_way(story):
 
 
 def test_a_warning_that_working_nodes_share_ranks_below_the_failing_nodes_fault():
-    twins = "On the working node:", on("cn1", "ibv_devinfo", NO_PROVIDER), "On the failing node:", on("cn2", "ibv_devinfo", NO_PROVIDER)
+    twins = (
+        "On the working node:",
+        on("cn1", "ibv_devinfo", NO_PROVIDER),
+        "On the failing node:",
+        on("cn2", "ibv_devinfo", NO_PROVIDER),
+    )
     comes_first("psm.unusable", *twins, on("cn2", "mpirun ./app", "PSM can't open /dev/ipath for reading and writing"))
 
 
-@pytest.mark.parametrize(("answer", "check"), [("", comes_first), ("10.9.9.9 cn1", comes_first), ("127.0.0.1 cn1", comes_first), ("10.0.0.1 cn1", silent)])
+@pytest.mark.parametrize(
+    ("answer", "check"),
+    [("", comes_first), ("10.9.9.9 cn1", comes_first), ("127.0.0.1 cn1", comes_first), ("10.0.0.1 cn1", silent)],
+)
 def test_getent_on_two_nodes(answer, check):
     check(NAMES, on("cn1", "getent hosts cn1", "10.0.0.1 cn1"), on("cn2", "getent hosts cn1", answer))
 
@@ -102,7 +115,9 @@ def scan(answer=lambda host, name: f"10.0.0.{name[-1]} {name}", slurmd="unlimite
         "firewall-cmd --state": "running",
     }
     lookup = "getent hosts " + " ".join(NODES)
-    return [scanned(host, sections | {lookup: "\n".join(filter(None, (answer(host, n) for n in NODES)))}) for host in NODES]
+    return [
+        scanned(host, sections | {lookup: "\n".join(filter(None, (answer(host, n) for n in NODES)))}) for host in NODES
+    ]
 
 
 @pytest.mark.parametrize(

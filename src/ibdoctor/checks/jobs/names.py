@@ -37,7 +37,9 @@ def _wrong_answers(job: Job, name: str, answers: list[Answer]) -> Iterator[Obser
         if lookup.addresses and _is_loopback(lookup):
             yield from _loopback(job, host, lookup)
         elif witness and set(lookup.addresses).isdisjoint(witness[1].addresses):
-            found = f"resolves {lookup.name} to {lookup.addresses[0]}" if lookup.addresses else f"cannot find {lookup.name}"
+            found = (
+                f"resolves {lookup.name} to {lookup.addresses[0]}" if lookup.addresses else f"cannot find {lookup.name}"
+            )
             detail = f"It {found}, while {witness[0].name} finds {witness[1].addresses[0]}."
             stance = suggests if lookup.addresses else shows
             yield stance(NAMES, subject, detail, lookup.quote, witness[1].quote, values=values)

@@ -63,7 +63,9 @@ def _switch(job: Job) -> Fact[str] | None:
 
 def _reasons_for_sockets(job: Job, *, is_doubtful: bool) -> Iterator[Observation]:
     for each in job.by_host("nccl-no-library").values():
-        yield (hints if is_doubtful else suggests)("verbs.library-missing", each.host.subject(), "NCCL cannot load libibverbs.", each.quote)
+        yield (hints if is_doubtful else suggests)(
+            "verbs.library-missing", each.host.subject(), "NCCL cannot load libibverbs.", each.quote
+        )
     container = job.cluster.said(Remark.CONTAINER)
     for each in job.by_host("nccl-no-device").values() if container else ():
         subject, proof = each.host.subject(), (each.quote, container and container.quote)

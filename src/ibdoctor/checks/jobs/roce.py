@@ -35,7 +35,12 @@ def failures_on_roce(job: Job) -> Iterator[Observation]:
     link_local = job.first("test-link-local") if job.first("test-on-roce") else None
     for each in failures.values():
         subject, is_setup = each.host.subject(), each.event.signature.name == "nccl-no-path"
-        is_roce = layers == {"roce"} or job.first("test-on-roce") or each.value("layer").lower() == "roce" or each.value("gid")
+        is_roce = (
+            layers == {"roce"}
+            or job.first("test-on-roce")
+            or each.value("layer").lower() == "roce"
+            or each.value("gid")
+        )
         if is_setup and "ib" in layers:
             detail = "NCCL could not connect two ports, as happens when they are not on one fabric."
             yield hints(WRONG_ADAPTER, subject, detail, each.quote)

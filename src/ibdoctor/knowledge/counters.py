@@ -31,6 +31,6 @@ LIMITS = {
     "LocalLinkIntegrityErrors": Limits("link.errors", 1, 0, 0, 10),
     "ExcessiveBufferOverrunErrors": Limits("link.errors", 1, 0, 0, 10),
     "LinkDownedCounter": Limits("link.flapping", 2, 0.5, 10, 100),
-    "PortXmitDiscards": Limits("link.congestion", 100, 100, 1000, 60_000),
+    "PortXmitDiscards": Limits("link.congestion", 100, 100, 30_000, 60_000),
 }
 PHYSICAL_ERRORS = tuple(name for name, limits in LIMITS.items() if limits.finding == "link.errors")

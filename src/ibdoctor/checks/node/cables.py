@@ -1,13 +1,16 @@
-"""What a cable's part number and the firmware's status opcode say."""
+"""What a cable's part number, its module and the firmware's status opcode say."""
 
 from collections.abc import Iterator
 
 from ibdoctor.checks.check import each_host
+from ibdoctor.checks.node.port_state import should_be_up
+from ibdoctor.checks.node.ports import module_events, ports_of
+from ibdoctor.model.evidence import value_of
 from ibdoctor.knowledge.hardware import cable_family, opcodes
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, shows, suggests
-from ibdoctor.model.statements import Remark
+from ibdoctor.model.observations import Observation, hints, shows, suggests
+from ibdoctor.model.statements import Complaint, Remark
 from ibdoctor.model.subjects import EVERYWHERE
 
 
@@ -31,13 +34,51 @@ def ethernet_parts(cluster: Cluster) -> Iterator[Observation]:
 
 
 @each_host
-def status_opcodes(host: Host, _cluster: Cluster) -> Iterator[Observation]:
-    for adapter, port in host.ports():
+def status_opcodes(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    """A spare port has no cable or is switched off, which is a fault only if it should be up."""
+    ports = ports_of(host)
+    for each in ports:
+        adapter, port = each.adapter, each.port
         if port.status_opcode and (opcode := opcodes().get(port.status_opcode.value)):
+            if each.is_down and not should_be_up(each, ports, cluster) and len(ports) > 1:
+                continue
             detail = f"The firmware says that {opcode.meaning} (opcode {port.status_opcode.value})."
             for stance, finding in ((shows, opcode.shows), (suggests, opcode.suggests)):
                 if finding:
                     yield stance(finding, host.subject(adapter, port), detail, port.status_opcode)
 
 
-CHECKS = (ethernet_parts, status_opcodes)
+@each_host
+def module_sensors(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    ports = ports_of(host)
+    for each in ports:
+        readings = each.port.cable and each.port.cable.readings
+        if not readings or (each.is_down and not should_be_up(each, ports, cluster)):
+            continue
+        for reading in readings.value:
+            # Lanes beyond the link's width are dark by design, and a passive cable reports no limits.
+            lanes = reading.lanes[: value_of(each.port.lanes)]
+            outside = [value for value in lanes if not reading.low <= value <= reading.high]
+            if outside and reading.low < reading.high:
+                # No light may as well be the far end's doing, and a port that is down switches its laser off.
+                is_light = "power" in reading.name
+                stance = shows if not is_light else suggests if each.port.has_link else hints
+                detail = f"The module's {reading.name} reads {outside[0]:g}, outside {reading.low:g} to {reading.high:g}."
+                yield stance("cable.module-fault", each.subject, detail, reading.quote)
+
+
+@each_host
+def empty_cages(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    events = module_events(host)
+    empty = [each for each in events if each.signature.name == "cable-unplugged"]
+    complaint = cluster.said(Complaint.LINK_DOWN, Complaint.DROPS) if empty else None
+    is_unseen = not any(port.state for _, port in host.ports())
+    for event in empty:
+        if complaint and is_unseen:
+            stance = suggests if len(empty) == len(events) else hints
+            yield stance("cable.unplugged", host.event_subject(event), "The driver sees no cable.", event.last.quote)
+        else:
+            yield shows("cable.empty-port", host.event_subject(event), "The driver sees no cable.", event.last.quote)
+
+
+CHECKS = (ethernet_parts, status_opcodes, module_sensors, empty_cages)

@@ -1,0 +1,141 @@
+"""Ports with no link. Spare ports are normal, so each needs evidence that it should be up."""
+
+from collections.abc import Iterator
+
+from ibdoctor.checks.check import each_host
+from ibdoctor.checks.node.ports import HostPort, ports_of
+from ibdoctor.model.cluster import Cluster
+from ibdoctor.model.evidence import Proof, Value, value_of
+from ibdoctor.model.hardware import PhysicalState, PortState
+from ibdoctor.model.host import Host
+from ibdoctor.model.observations import Observation, Stance, hints, rules_out, shows, suggests
+from ibdoctor.model.statements import Complaint, Remark
+from ibdoctor.model.subnet import VirtualFunction
+
+DOWN = "link.down"
+_NO_LID = (None, 0, 0xFFFF)
+
+
+class Expectation(Value, frozen=True):
+    """Why a port should be up."""
+
+    stance: Stance
+    because: str
+    proof: Proof = None
+
+
+@each_host
+def ports_without_link(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    ports = ports_of(host)
+    for each in ports:
+        if not each.is_down:
+            continue
+        expectation = should_be_up(each, ports, cluster)
+        if expectation is None:
+            if not each.port.is_ethernet and not each.is_virtual:
+                yield shows("link.unused", each.subject, "It has no link.", each.state)
+            continue
+        physical = each.port.physical
+        state = f" ({physical.value.name.lower().replace('_', ' ')})" if physical else ""
+        detail = f"It is down{state}, and {expectation.because}."
+        yield expectation.stance(DOWN, each.subject, detail, each.state, physical, expectation.proof)
+        if expectation.stance > hints:
+            yield from _reasons(each, cluster)
+
+
+def should_be_up(down: HostPort, ports: list[HostPort], cluster: Cluster) -> Expectation | None:
+    port, complaint = down.port, cluster.said(Complaint.LINK_DOWN)
+    linked = [each for each in ports if each.port.has_link]
+    if before := next((each for each in port.earlier if each.has_link), None):
+        return Expectation(shows, "it had a link in an earlier reading", before.state or before.physical)
+    if port.is_ethernet:
+        is_all = not linked and all(each.port.is_ethernet for each in ports)
+        return Expectation(suggests, "so is every other port", complaint.quote) if complaint and is_all else None
+    if addressed := next((each for each in down.interfaces if value_of(each.addresses)), None):
+        return Expectation(shows, f"{addressed.name} on it has an address", addressed.addresses)
+    if not any(not each.port.is_ethernet for each in linked):
+        # A host that runs RoCE often has a spare port left in InfiniBand mode.
+        stance = shows if complaint or not linked else suggests if cluster.said(*Complaint) else hints
+        return Expectation(stance, "the host has no other InfiniBand link")
+    return _beside_working_ports(down, linked, cluster)
+
+
+def _beside_working_ports(down: HostPort, linked: list[HostPort], cluster: Cluster) -> Expectation | None:
+    complaint, port = cluster.said(Complaint.LINK_DOWN), down.port
+    # A port that waits for a subnet manager is what people call down, too.
+    if complaint and all(each.port.is_active for each in linked):
+        return Expectation(suggests, "the report says that a link is down", complaint.quote)
+    if value_of(port.lid) not in _NO_LID and value_of(port.sm_lid) not in _NO_LID and not down.is_virtual:
+        return Expectation(suggests, "it still holds the LID of an earlier link", port.lid)
+    twins = [each for each in linked if each.adapter is not down.adapter and each.chip is down.chip]
+    if len(twins) > 2 and (trouble := cluster.said(*Complaint)):
+        return Expectation(hints, f"{len(twins)} ports of its kind are up", trouble.quote)
+    return None
+
+
+def _reasons(down: HostPort, cluster: Cluster) -> Iterator[Observation]:
+    subject, port = down.subject, down.port
+    physical = value_of(port.physical)
+    yield rules_out("sm.missing", subject, "a port needs a link before a subnet manager can reach it")
+    if down.is_virtual or physical is PhysicalState.LINK_UP:
+        yield from _virtual_reasons(down)
+        return
+    for finding in ("link.vf-disabled", "link.vf-no-guid", "sm.virtualization-off"):
+        yield rules_out(finding, subject, "it is a physical port with no link")
+    if unplugged := down.unplugged:
+        yield suggests("cable.unplugged", subject, "The driver last saw its cage empty.", unplugged.last.quote)
+    elif port.cable and (module := port.cable.part or port.cable.speeds):
+        yield rules_out("cable.unplugged", subject, f"the port reads its module (line {module.quote.line})")
+    if physical is PhysicalState.DISABLED and not port.is_ethernet:
+        # mlx5 firmware also disables a port whose cage is empty or whose module it refuses.
+        stance = shows if down.chip and down.chip.driver != "mlx5" else suggests
+        yield stance("link.disabled", subject, "Its physical state is Disabled.", port.physical)
+        for event in down.host.events("slot-power")[:1]:
+            yield hints("pci.power", subject, "The slot is short of power, and the port is off.", event.quote)
+    elif physical is PhysicalState.POLLING:
+        yield rules_out("link.disabled", subject, "this end is polling for a partner")
+    elif physical in (PhysicalState.TRAINING, PhysicalState.ERROR_RECOVERY):
+        detail = "It sees a partner and cannot finish training."
+        yield hints("link.incompatible-ends", subject, detail, port.physical)
+        yield hints("link.errors", subject, detail, port.physical)
+    if not port.is_ethernet and (wanted := cluster.said(Remark.WANTS_ETHERNET)):
+        detail = "The port is set to InfiniBand, and Ethernet is wanted."
+        yield suggests("adapter.wrong-port-type", subject, detail, port.link_layer or down.state, wanted.quote)
+
+
+def _virtual_reasons(down: HostPort) -> Iterator[Observation]:
+    subject, port = down.subject, down.port
+    if missing := next((guid for guid in (port.guid, down.adapter.guid) if guid and not guid.value), None):
+        yield shows("link.vf-no-guid", subject, "Its GUID is zero.", missing)
+    elif value_of(port.physical) is PhysicalState.LINK_UP:
+        detail = "The cable has a link, and the subnet manager has not brought this virtual port up."
+        yield suggests("sm.virtualization-off", subject, detail, port.physical, port.state)
+        if down.is_virtual:
+            yield hints("link.vf-disabled", subject, "The host's policy may hold it down.", down.state)
+    else:
+        yield hints("link.vf-disabled", subject, "The host's policy may hold it down.", down.state)
+
+
+@each_host
+def virtual_functions(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    """Functions that no guest uses are left disabled and without a GUID, so this needs a sign of trouble."""
+    functions = host.all(VirtualFunction)
+    if not functions:
+        return
+    is_down = any(each.is_virtual and value_of(each.port.state) is PortState.DOWN for each in ports_of(host))
+    no_carrier = any(value_of(each.enabled) and value_of(each.carrier) is False for each in host.interfaces)
+    if not (cluster.said(*Complaint) or no_carrier):
+        return
+    stance = suggests if is_down or no_carrier or cluster.said(Complaint.LINK_DOWN, Complaint.UNREACHABLE) else hints
+    named = [each for each in functions if each.port_guid != 0]
+    disabled = [each for each in named or functions if each.link_state == "disable"]
+    if not named:
+        yield stance("link.vf-no-guid", host.subject(), "No virtual function has a port GUID.", functions[0].quote)
+    if disabled:
+        detail = f"Virtual function {disabled[0].index} of {disabled[0].interface} has link-state disable."
+        yield stance("link.vf-disabled", host.subject(), detail, disabled[0].quote, count=len(disabled))
+    else:
+        yield rules_out("link.vf-disabled", host.subject(), "no function in use has link-state disable")
+
+
+CHECKS = (ports_without_link, virtual_functions)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ibdoctor.checks.check import each_host
 from ibdoctor.checks.node.port_state import should_be_up
 from ibdoctor.checks.node.ports import module_events, ports_of
-from ibdoctor.model.evidence import value_of
 from ibdoctor.knowledge.hardware import cable_family, opcodes
 from ibdoctor.model.cluster import Cluster
+from ibdoctor.model.evidence import value_of
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, hints, shows, suggests
 from ibdoctor.model.statements import Complaint, Remark
@@ -63,7 +63,9 @@ def module_sensors(host: Host, cluster: Cluster) -> Iterator[Observation]:
                 # No light may as well be the far end's doing, and a port that is down switches its laser off.
                 is_light = "power" in reading.name
                 stance = shows if not is_light else suggests if each.port.has_link else hints
-                detail = f"The module's {reading.name} reads {outside[0]:g}, outside {reading.low:g} to {reading.high:g}."
+                detail = (
+                    f"The module's {reading.name} reads {outside[0]:g}, outside {reading.low:g} to {reading.high:g}."
+                )
                 yield stance("cable.module-fault", each.subject, detail, reading.quote)
 
 

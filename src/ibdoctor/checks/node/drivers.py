@@ -30,8 +30,9 @@ def lacks_rdma_device(host: Host, cluster: Cluster) -> Proof:
     if has_rdma_device(host):
         return None
     complaint = cluster.said(Complaint.NO_DEVICE)
-    shown = (*host.all(DeviceListing), *host.events("no-devices", "stack-failed", "sm-bind"))
-    return next((each.quote for each in shown), complaint and complaint.quote)
+    listed = (each.quote for each in host.all(DeviceListing))
+    logged = (each.quote for each in host.events("no-devices", "stack-failed", "sm-bind"))
+    return next(iter((*listed, *logged)), complaint and complaint.quote)
 
 
 @each_host
@@ -46,7 +47,14 @@ def adapter_without_device(host: Host, cluster: Cluster) -> Iterator[Observation
         return
     unbound = [each for each in wanted if value_of(each.driver) == ""]
     for device in unbound if not has_rdma_device(host) else ():
-        yield suggests(MISSING, host.subject(), "No driver is bound to the adapter.", device.quote, device.driver, values=_module(host))
+        yield suggests(
+            MISSING,
+            host.subject(),
+            "No driver is bound to the adapter.",
+            device.quote,
+            device.driver,
+            values=_module(host),
+        )
     if absent and wanted and not unbound:
         listings = host.all(DeviceListing)
         # libibverbs also comes up empty for want of a provider or of /dev/infiniband.
@@ -69,7 +77,9 @@ def unloaded_modules(host: Host, cluster: Cluster) -> Iterator[Observation]:
     if loaded is None:
         return
     absent = lacks_rdma_device(host, cluster)
-    needs: dict[str, Proof] = {name: next((each.quote for each in host.events(*events)), None) for name, events in _NEEDED_FOR.items()}
+    needs: dict[str, Proof] = {
+        name: next((each.quote for each in host.events(*events)), None) for name, events in _NEEDED_FOR.items()
+    }
     is_wanted = cluster.said(*Complaint) or any(not each.is_ethernet for each in Bus(host).functions)
     for family in ("mlx4", "mlx5"):
         if f"{family}_core" in loaded.modules and not has_rdma_device(host) and is_wanted:
@@ -92,10 +102,18 @@ def missing_interface(host: Host, _cluster: Cluster) -> Iterator[Observation]:
         name, subject = event.values["name"], host.subject()
         if others := [each for each in host.interfaces if each.name != name]:
             detail = f"There is no {name}; the host's IPoIB interface is called {others[0].name}."
-            yield suggests("ipoib.not-configured", host.interface_subject(others[0].name), detail, event.quote, others[0].quote)
+            yield suggests(
+                "ipoib.not-configured", host.interface_subject(others[0].name), detail, event.quote, others[0].quote
+            )
         elif not host.interfaces and not only_ethernet(host):
             stance = suggests if has_rdma_device(host) else hints
-            yield stance(MISSING, subject, f"There is no {name}, which ib_ipoib creates.", event.quote, values={"module": "ib_ipoib"})
+            yield stance(
+                MISSING,
+                subject,
+                f"There is no {name}, which ib_ipoib creates.",
+                event.quote,
+                values={"module": "ib_ipoib"},
+            )
 
 
 @each_host
@@ -105,7 +123,9 @@ def hidden_from_verbs(host: Host, cluster: Cluster) -> Iterator[Observation]:
     loaded = host.latest(LoadedModules)
     if empty and state and not (loaded and loaded.lacks("ib_uverbs")):
         finding = "verbs.device-access" if cluster.said(Remark.CONTAINER) else "verbs.provider-missing"
-        yield suggests(finding, host.subject(), "The kernel has the device, and libibverbs lists none.", empty.quote, state)
+        yield suggests(
+            finding, host.subject(), "The kernel has the device, and libibverbs lists none.", empty.quote, state
+        )
 
 
 CHECKS = (adapter_without_device, unloaded_modules, missing_interface, hidden_from_verbs)

@@ -54,14 +54,19 @@ def misplaced_addresses(host: Host, _cluster: Cluster) -> Iterator[Observation]:
     idle = next((each for each in host.interfaces if value_of(each.carrier) and not each.parent), None)
     if dead and active:
         detail = f"Its port is down, while {active.adapter.label}/{active.port.number} is active and has no address."
-        yield suggests("ipoib.wrong-port", host.interface_subject(dead[0].name), detail, dead[0].addresses, active.state)
+        yield suggests(
+            "ipoib.wrong-port", host.interface_subject(dead[0].name), detail, dead[0].addresses, active.state
+        )
     elif idle and not addressed[0].parent:
         detail = f"It has the address and no carrier, while {idle.name} has a carrier and no address."
-        yield suggests("ipoib.wrong-port", host.interface_subject(addressed[0].name), detail, addressed[0].addresses, idle.carrier)
+        yield suggests(
+            "ipoib.wrong-port", host.interface_subject(addressed[0].name), detail, addressed[0].addresses, idle.carrier
+        )
 
 
 @each_host
 def children(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    trouble = _trouble(cluster, Complaint.UNREACHABLE, Complaint.HANG, Complaint.DROPS)
     for child in host.interfaces:
         parent = host.interface(child.parent or child.name.rpartition(".")[0])
         if parent is None or value_of(child.enabled) is False:
@@ -69,10 +74,9 @@ def children(host: Host, cluster: Cluster) -> Iterator[Observation]:
         subject = host.interface_subject(child.name)
         if value_of(parent.enabled) is False:
             yield shows("ipoib.parent-down", subject, f"Its parent {parent.name} is down.", child.quote, parent.enabled)
-        elif child.mtu and parent.mtu and child.mtu.value > parent.mtu.value:
-            if trouble := _trouble(cluster, Complaint.UNREACHABLE, Complaint.HANG, Complaint.DROPS):
-                detail = f"Its MTU of {child.mtu.value} is above its parent's {parent.mtu.value}."
-                yield trouble[0]("ipoib.mtu-mismatch", subject, detail, child.mtu, parent.mtu, trouble[1])
+        elif trouble and child.mtu and parent.mtu and child.mtu.value > parent.mtu.value:
+            detail = f"Its MTU of {child.mtu.value} is above its parent's {parent.mtu.value}."
+            yield trouble[0]("ipoib.mtu-mismatch", subject, detail, child.mtu, parent.mtu, trouble[1])
 
 
 @each_host
@@ -84,7 +88,9 @@ def shared_subnets(host: Host, cluster: Cluster) -> Iterator[Observation]:
         for network in _networks(interface):
             if trouble and (other := first.setdefault(network, interface)) is not interface:
                 detail = f"{other.name} and {interface.name} are both in {network}, so either may answer ARP for both."
-                yield trouble[0]("ipoib.arp-flux", host.subject(), detail, other.addresses, interface.addresses, trouble[1])
+                yield trouble[0](
+                    "ipoib.arp-flux", host.subject(), detail, other.addresses, interface.addresses, trouble[1]
+                )
 
 
 def uneven_peers(cluster: Cluster) -> Iterator[Observation]:
@@ -113,11 +119,15 @@ def uneven_peers(cluster: Cluster) -> Iterator[Observation]:
 def connected_mode(host: Host, _cluster: Cluster) -> Iterator[Observation]:
     datagram = next((each.mode for each in host.interfaces if value_of(each.mode) == "datagram"), None)
     small = next((each.mtu for each in host.interfaces if each.mtu and not _is_connected(each)), None)
-    is_mlx5 = any(each.adapter.name.startswith("mlx5") or (each.chip and each.chip.driver == "mlx5") for each in ports_of(host))
+    is_mlx5 = any(
+        each.adapter.name.startswith("mlx5") or (each.chip and each.chip.driver == "mlx5") for each in ports_of(host)
+    )
     for event in host.events("connected-mode-wanted")[:1]:
         if datagram or (small and is_mlx5):
             detail = "Connected mode is configured, and the interface runs in datagram mode."
-            yield (suggests if datagram else hints)("ipoib.connected-mode-unavailable", host.subject(), detail, event.quote, datagram or small)
+            yield (suggests if datagram else hints)(
+                "ipoib.connected-mode-unavailable", host.subject(), detail, event.quote, datagram or small
+            )
 
 
 def _is_connected(interface: Interface) -> bool:

@@ -80,9 +80,18 @@ def narrow_links(host: Host, _cluster: Cluster) -> Iterator[Observation]:
 
 def _links(host: Host, cluster: Cluster) -> Iterator[HostLink]:
     for adapter, port in host.infiniband_ports():
-        if port.has_link and (speed := port.speed or _speed_at_four_lanes(port)):
+        if (
+            port.has_link
+            and not _is_judged_from_both_ends(port, cluster)
+            and (speed := port.speed or _speed_at_four_lanes(port))
+        ):
             chip = chip_of(adapter) or _chip_said(adapter, cluster)
             yield HostLink(host.subject(adapter, port), port, speed, chip, adapter.name.startswith("mlx5"))
+
+
+def _is_judged_from_both_ends(port: Port, cluster: Cluster) -> bool:
+    """A sweep knows what the switch offers, so guesses from one end add nothing unless the cable was read."""
+    return not port.cable and port.guid is not None and cluster.fabric.link_of(port.guid.value) is not None
 
 
 def _speed_at_four_lanes(port: Port) -> Fact[Speed] | None:

@@ -47,7 +47,9 @@ def broken_functions(host: Host, _cluster: Cluster) -> Iterator[Observation]:
                 yield shows(finding, subject, detail, device.quote, fact, values=values)
         if errors := [error for each in (device, *bus.above(device)[:1]) for error in each.errors]:
             names = ", ".join(dict.fromkeys(error.value for error in errors))
-            yield suggests("pci.errors", subject, f"Its link has had uncorrectable errors: {names}.", *errors, values=values)
+            yield suggests(
+                "pci.errors", subject, f"Its link has had uncorrectable errors: {names}.", *errors, values=values
+            )
 
 
 @each_host
@@ -108,7 +110,9 @@ def redirected_transfers(host: Host, cluster: Cluster) -> Iterator[Observation]:
         yield stance(ACS, host.subject(), "A PCIe bridge sends peer-to-peer traffic up to the CPU.", redirect, trouble)
     boot = host.latest(BootOptions)
     if boot and {"intel_iommu=on", "amd_iommu=on"} & set(boot.options) and "iommu=pt" not in boot.options:
-        yield hints(ACS, host.subject(), "The IOMMU translates every transfer: iommu=pt is not set.", boot.quote, trouble)
+        yield hints(
+            ACS, host.subject(), "The IOMMU translates every transfer: iommu=pt is not set.", boot.quote, trouble
+        )
 
 
 CHECKS = (broken_functions, absent_adapter, logged_against_an_adapter, redirected_transfers)

@@ -77,7 +77,8 @@ def _reasons(down: HostPort, cluster: Cluster) -> Iterator[Observation]:
     subject, port = down.subject, down.port
     physical = value_of(port.physical)
     yield rules_out("sm.missing", subject, "a port needs a link before a subnet manager can reach it")
-    if down.is_virtual or physical is PhysicalState.LINK_UP:
+    said_virtual = down.adapter.part_id is None and cluster.said(Remark.VIRTUAL_FUNCTION)
+    if down.is_virtual or said_virtual or physical is PhysicalState.LINK_UP:
         yield from _virtual_reasons(down)
         return
     for finding in ("link.vf-disabled", "link.vf-no-guid", "sm.virtualization-off"):

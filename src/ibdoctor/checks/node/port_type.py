@@ -40,7 +40,11 @@ def ethernet_mode(cluster: Cluster) -> Iterator[Observation]:
         ports = ports_of(host)
         if proof is None:
             if ports and all(each.port.link_layer and not each.port.is_ethernet for each in ports):
-                yield from (rules_out(WRONG_TYPE, each.subject, "it is up as InfiniBand") for each in ports if each.port.has_link)
+                yield from (
+                    rules_out(WRONG_TYPE, each.subject, "it is up as InfiniBand")
+                    for each in ports
+                    if each.port.has_link
+                )
             continue
         needed = next((event.quote for event in host.events(*_NEEDS_INFINIBAND)), wanted and wanted.quote)
         is_up = any(each.port.has_link for each in ports)
@@ -65,7 +69,9 @@ def pending_change(cluster: Cluster) -> Iterator[Observation]:
         for each in ports_of(host):
             now, later = each.port.link_layer, each.port.next_link_layer
             if now and later and now.value is not value_of(later) and each.is_down:
-                detail = f"The port runs as {now.value.value}; {later.value.value} takes effect at the next firmware reset."
+                detail = (
+                    f"The port runs as {now.value.value}; {later.value.value} takes effect at the next firmware reset."
+                )
                 fix = "Reboot the host, or reset the adapter with mlxfwreset."
                 yield suggests(WRONG_TYPE, each.subject, detail, now, later, fix=fix)
 

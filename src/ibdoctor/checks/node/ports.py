@@ -51,7 +51,9 @@ class HostPort(Value, frozen=True):
     def unplugged(self) -> Event | None:
         """The driver's last word on this port's cage, if that was 'unplugged'."""
         if self.adapter.pci_address:
-            events = [each for each in module_events(self.host) if each.values.get("device") == self.adapter.pci_address]
+            events = [
+                each for each in module_events(self.host) if each.values.get("device") == self.adapter.pci_address
+            ]
             return next((each for each in events if each.signature.name == "cable-unplugged"), None)
         events = module_events(self.host)
         return events[0] if events and all(each.signature.name == "cable-unplugged" for each in events) else None

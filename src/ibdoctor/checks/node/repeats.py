@@ -29,7 +29,9 @@ _REPEATS = (
     _Repeat("ipoib-ready", 5, hints, "link.flapping", "The interface keeps regaining its carrier."),
     _Repeat("port-removed", 3, suggests, "link.flapping", "OpenSM keeps removing port {guid} from the subnet."),
     # Rebooting every node of a leaf switch sends two of these traps for each port.
-    _Repeat("link-change-trap", 150, suggests, "link.flapping", "The switch at LID {lid} keeps reporting link changes."),
+    _Repeat(
+        "link-change-trap", 150, suggests, "link.flapping", "The switch at LID {lid} keeps reporting link changes."
+    ),
     _Repeat("link-change-trap", 4, hints, "link.flapping", "The switch at LID {lid} keeps reporting link changes."),
     _Repeat("sm-master", 6, suggests, "sm.unstable", "OpenSM keeps becoming master anew."),
 )

@@ -10,8 +10,18 @@ from ibdoctor.model.observations import Observation, shows, suggests
 from ibdoctor.model.system import LnetInterface, RefusedWrite
 
 _REFUSALS = (
-    (r"connected.{0,200}/mode", "Invalid argument", "ipoib.connected-mode-unavailable", "The driver refuses connected mode."),
-    (r"rdma.{0,200}/portlist", "Protocol not supported", "nfs.rdma-unavailable", "The NFS server has no RDMA transport."),
+    (
+        r"connected.{0,200}/mode",
+        "Invalid argument",
+        "ipoib.connected-mode-unavailable",
+        "The driver refuses connected mode.",
+    ),
+    (
+        r"rdma.{0,200}/portlist",
+        "Protocol not supported",
+        "nfs.rdma-unavailable",
+        "The NFS server has no RDMA transport.",
+    ),
     (r"_num_?vfs", "Cannot allocate memory", "pci.resources", "The system has no room for the virtual functions."),
     (r"/mlx4_port\d", "Invalid argument", "adapter.wrong-port-type", "The board cannot run the port in that protocol."),
 )

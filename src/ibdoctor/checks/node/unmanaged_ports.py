@@ -48,7 +48,7 @@ def _why_unmanaged(waiting: HostPort, ports: list[HostPort], cluster: Cluster) -
             yield suggests(WRONG_PORT, subject, detail, proof, waiting.state)
             return
     master = next((each for each in host.all(SubnetManager) if each.state.value is ManagerState.MASTER), None)
-    others = cluster.said(Remark.OTHERS_WORK)
+    others = cluster.said(Remark.OTHERS_WORK, Remark.MANAGER_RUNS)
     runs = master.state.quote if master else others and others.quote
     settings = host.latest(ManagerSettings)
     if waiting.is_virtual:
@@ -56,6 +56,9 @@ def _why_unmanaged(waiting: HostPort, ports: list[HostPort], cluster: Cluster) -
         detail = "A virtual port comes up only under a subnet manager with virtualization on."
         proof = settings.virtualization if settings and is_off else runs
         yield (suggests if proof else hints)("sm.virtualization-off", subject, detail, waiting.state, proof)
+    elif (said := cluster.said(Remark.MANAGER_RUNS)) and waiting.port is not ports[0].port:
+        detail = "A subnet manager is said to run. OpenSM takes the host's first port unless it is given another."
+        yield hints(WRONG_PORT, subject, detail, waiting.state, said.quote)
     elif runs and waiting.chip and max(waiting.chip.speeds, default=Speed.SDR) >= Speed.HDR:
         detail = f"A subnet manager runs and leaves this {waiting.chip.name} alone, as one that predates it does."
         yield hints("sm.outdated", subject, detail, waiting.state, runs)
@@ -101,7 +104,9 @@ def unusable_management_port(host: Host, cluster: Cluster) -> Iterator[Observati
     if any(each.port.has_link and not each.port.is_ethernet for each in ports):
         detail = "The port is up, so the tool was denied /dev/infiniband/umad*, which needs root."
         yield (suggests if cluster.said(Remark.CONTAINER) else hints)("verbs.device-access", subject, detail, quote)
-        yield hints("driver.module-missing", subject, "The tool finds no umad device.", quote, values={"module": "ib_umad"})
+        yield hints(
+            "driver.module-missing", subject, "The tool finds no umad device.", quote, values={"module": "ib_umad"}
+        )
     elif not any(each.is_down for each in ports) and not cluster.said(Complaint.LINK_DOWN):
         detail = "The tool finds no InfiniBand port that it may open."
         for finding in ("adapter.wrong-port-type", "driver.module-missing", "verbs.device-access"):

@@ -28,7 +28,9 @@ def dropped_adapters(cluster: Cluster) -> Iterator[Observation]:
         chips = [Fact(chip, each.part_id.quote) for each in host.adapters if each.part_id and (chip := chip_of(each))]
         if not has_rdma_device(host) and (chips or described):
             is_read = bool(stack and chips)
-            yield from _against_releases(host.subject(), chips or described, [stack.release] if stack else said, is_read)
+            yield from _against_releases(
+                host.subject(), chips or described, [stack.release] if stack else said, is_read
+            )
     if not cluster.hosts and cluster.said(*Complaint):
         yield from _against_releases(EVERYWHERE, described, said, is_read=False)
 
@@ -49,6 +51,10 @@ def _against_releases(
         yield rules_out(UNSUPPORTED, subject, f"release {release.value} still drives {chips[0].value.name}")
 
 
+def _has_vendor_stack(host: Host, cluster: Cluster) -> bool:
+    return bool(host.latest(VendorStack) or cluster.said(Remark.VENDOR_STACK) or host.events("stack-failed"))
+
+
 def _numbers(release: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d{1,6}", release)[:2]))
 
@@ -64,10 +70,11 @@ def rejected_modules(host: Host, cluster: Cluster) -> Iterator[Observation]:
     elif absent and (rejections := host.events("key-rejected")):
         detail = "The kernel refused a module for its signature, and the driver is not there."
         yield suggests("driver.unsigned", host.subject(), detail, rejections[0].quote, absent)
-    elif absent and (enabled := boot.enabled.quote if boot else said and said.quote):
-        if loading or host.latest(VendorStack) or cluster.said(Remark.VENDOR_STACK):
-            detail = "Secure Boot is on, and lets the vendor's modules load only once their key is enrolled."
-            yield (suggests if loading else hints)("driver.unsigned", host.subject(), detail, enabled, absent)
+    elif (
+        absent and _has_vendor_stack(host, cluster) and (enabled := boot.enabled.quote if boot else said and said.quote)
+    ):
+        detail = "Secure Boot is on, and lets the vendor's modules load only once their key is enrolled."
+        yield (suggests if loading else hints)("driver.unsigned", host.subject(), detail, enabled, absent)
 
 
 @each_host
@@ -85,7 +92,7 @@ def modules_on_disk(host: Host, cluster: Cluster) -> Iterator[Observation]:
             detail = f"{module.name} was built for {module.built_for.value}, and {kernel.release.value} runs."
             yield suggests("driver.kernel-mismatch", host.subject(), detail, module.built_for, kernel.release)
     updated = cluster.said(Remark.KERNEL_UPDATED)
-    if updated and absent and (host.latest(VendorStack) or cluster.said(Remark.VENDOR_STACK) or host.events("stack-failed")):
+    if updated and absent and _has_vendor_stack(host, cluster):
         detail = "The device went with a kernel update, and the vendor's modules are built for one kernel."
         yield suggests("driver.kernel-mismatch", host.subject(), detail, updated.quote, absent)
 

@@ -50,7 +50,7 @@ FAULTS = [
     ("ofi.wrong-provider", "cn1:rank0.a.out: Failed to modify UD QP to INIT on mlx5_0: Operation not permitted\nPSM3 can't open nic unit: 0 (err=23)"),
     ("ucx.version", ucx("cn1", "UCP API version is incompatible: required >= 1.15, actual 1.12.1", "WARN ")),
     ("verbs.retry-exceeded", " Completion with error at client\n Failed status 12: wr_id 0 syndrom 0x81"),
-    ("verbs.test-setup", "Couldn't connect to 10.0.0.2:18515\nUnable to open file descriptor for socket connection"),
+    ("mpi.launch-blocked", "Couldn't connect to 10.0.0.2:18515\nUnable to open file descriptor for socket connection"),
     ("verbs.receiver-not-ready", "Failed status RNR retry counter exceeded (13) for wr_id 2"),
     ("verbs.mtt-limit", "allow registering part of your physical memory.  This can cause MPI jobs to"),
     ("mpi.mixed-adapters", "The Open MPI receive queue configuration for the OpenFabrics devices\non two nodes are incompatible"),
@@ -150,3 +150,8 @@ def test_a_healthy_run_gets_none_of_these_findings():
 def test_the_cause_is_found_in_a_long_log(cause, text):
     progress = "step 100 of 9000, residual 0.001\n" * 35_000
     assert faults(diagnose_text(f"{progress}{text}\n"))[:1] == [cause]
+
+
+def test_a_benchmark_that_misses_its_server_says_nothing_of_infiniband():
+    assert not alarms(diagnosis_of("Couldn't connect to cn2:18515"))
+    fires("verbs.test-setup", "Couldn't connect to cn2:18515")

@@ -127,3 +127,9 @@ def test_one_nodes_share_of_a_log_counts_where_the_report_names_the_adapter():
 def test_perftest_with_a_link_local_gid(layer, check):
     gid = " GID: 254:128:00:00:00:00:00:00:14:66:161:255:254:01:02:03"
     check("roce.gid-index", f" Link type       : {layer}\n{gid}\n Failed status 12: wr_id 0 syndrom 0x81")
+
+
+@pytest.mark.parametrize(("module", "confidence"), [("nvidia_uvm", "likely"), ("nvidia_peermem", "possible")])
+def test_a_failed_registration_without_the_peer_memory_module(module, confidence):
+    modules = f"$ lsmod | grep nvidia\n{module}  16384  0\nnvidia  56524800  2 {module}"
+    fires("nccl.gpudirect-off", modules, "$ ib_write_bw --use_cuda=0\nCouldn't allocate MR", confidence=confidence)

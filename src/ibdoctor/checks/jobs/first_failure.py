@@ -13,6 +13,7 @@ _NETWORK_FAULTS = (*TRANSPORT_ERRORS, "port-event", "no-path", "nccl-no-path", "
 _SIGNS_OF_A_JOB = ("nccl-version", "nccl-network", "nccl-bootstrap")
 # PyTorch's watchdog waits up to half an hour for a rank that has died.
 _LONGEST_AFTERMATH_SECONDS = 3600
+_LAST_AMONG_HINTS = 10
 
 
 def own_failures(job: Job) -> Iterator[Observation]:
@@ -29,7 +30,8 @@ def own_failures(job: Job) -> Iterator[Observation]:
         if followers:
             yield suggests(ELSEWHERE, each.host.subject(), detail, each.quote, followers[0].quote)
         elif is_fatal or rank or job.failure or job.first(*_SIGNS_OF_A_JOB):
-            yield hints(ELSEWHERE, each.host.subject(), detail, each.quote)
+            # An exception or abort is often only how a program reports the MPI's own failure.
+            yield hints(ELSEWHERE, each.host.subject(), detail, each.quote, cost=0 if is_fatal else -_LAST_AMONG_HINTS)
 
 
 def gpu_errors(job: Job) -> Iterator[Observation]:

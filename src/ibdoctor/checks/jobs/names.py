@@ -73,12 +73,12 @@ def hosts_files(job: Job) -> Iterator[Observation]:
     nodes |= {_short(each.value("peer")) for each in job.logged(*TCP_FAILURES, "launch-cause")}
     answers: dict[str, list[Answer]] = {}
     for host, file in files:
-        for name in nodes & file.addresses.keys():
+        for name in filter(nodes.__contains__, file.addresses):
             address = file.addresses[name]
             answers.setdefault(name, []).append((host, NameLookup(address.quote, name, (address.value,))))
     for name, found in answers.items():
         yield from _wrong_answers(job, name, found)
-        if _launch_fails(job) and len(found) < len(files) and not _is_loopback(found[0][1]):
+        if _launch_fails(job) and len(found) < len(files) <= 2 * len(found) and not _is_loopback(found[0][1]):
             witness, entry = found[0]
             detail = f"Its hosts file lacks {name}, which that of {witness.name} has."
             lacking = ((host, file) for host, file in files if name not in file.addresses)

@@ -9,9 +9,11 @@ from ibdoctor.checks.jobs.nccl_network import spans_nodes
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.observations import Observation, hints, shows, suggests
 from ibdoctor.model.subjects import EVERYWHERE
+from ibdoctor.model.system import LoadedModules
 
 WRONG_ADAPTER, NO_GPUDIRECT = "nccl.wrong-adapter", "nccl.gpudirect-off"
 _PORT = re.compile(r"\] ?([^\s/]+)/(IB|RoCE)", re.IGNORECASE)
+_PEER_MEMORY = ("nvidia_peermem", "nv_peer_mem")
 _LOCAL_PROTECTION = ("4", "0x4")
 # Seen with a local protection error where ACS or the IOMMU stood between adapter and GPU.
 _VENDOR_CODE_OF_BLOCKED_DMA = ("81", "0x51")
@@ -85,6 +87,16 @@ def gpudirect(job: Job) -> Iterator[Observation]:
         yield stance(NO_GPUDIRECT, EVERYWHERE, detail, seen.quote, severity=severity)
 
 
+def peer_memory_module(job: Job) -> Iterator[Observation]:
+    """DMA-BUF needs no module, so its absence counts only when a registration fails."""
+    failure = job.first("registration-failed")
+    for host, loaded in job.cluster.all(LoadedModules):
+        would_show = loaded.searched is not None and (not loaded.searched or loaded.searched in "nvidia_peermem")
+        if failure and would_show and "nvidia" in loaded.modules and loaded.modules.keys().isdisjoint(_PEER_MEMORY):
+            detail = "The GPU driver is loaded, and neither nvidia_peermem nor nv_peer_mem is."
+            yield suggests(NO_GPUDIRECT, host.subject(), detail, loaded.quote, failure.quote)
+
+
 def blocked_dma(job: Job) -> Iterator[Observation]:
     for each in job.logged("work-error"):
         if (each.value("status") or each.value("syndrome")) in _LOCAL_PROTECTION and "nccl" in each.quote.text.lower():
@@ -93,4 +105,4 @@ def blocked_dma(job: Job) -> Iterator[Observation]:
             yield stance("pci.acs-or-iommu", each.host.subject(), detail, each.quote)
 
 
-CHECKS = of_the_job(mixed_link_layers, uneven_adapters, named_adapters, gpudirect, blocked_dma)
+CHECKS = of_the_job(mixed_link_layers, uneven_adapters, named_adapters, gpudirect, peer_memory_module, blocked_dma)

@@ -93,3 +93,22 @@ def test_a_reset_that_worked_is_past():
 def test_heat_precedes_the_fault_that_it_causes():
     lines = ("device's health compromised - reached miss count", "synd 0x10: High temperature")
     comes_first("adapter.overheated", *(f"mlx5_core 0000:5e:00.0: {line}" for line in lines))
+
+
+def test_a_failed_probe_is_guessed_at_only_when_nothing_explains_it():
+    probe = "mlx4_core: probe of 0000:04:00.0 failed with error -5"
+    fires("pci.resources", probe, confidence="possible")
+    assert faults(diagnosis_of("mlx4_core 0000:04:00.0: Failed to start FW, aborting", probe)) == [
+        "adapter.firmware-fault"
+    ]
+
+
+def test_no_device_and_nothing_else():
+    assert set(faults(diagnosis_of("The card is not detected.", NOTHING))) == {MISSING, "pci.adapter-missing"}
+    assert faults(diagnosis_of(NOTHING)) == []
+
+
+def test_a_warning_counts_only_in_the_stacks_own_source():
+    warning = "WARNING: CPU: 3 PID: 91 at {}:343 f+0x5/0x60\nCall Trace:\n ipoib_remove_one+0x1a/0x90 [ib_ipoib]"
+    fires("driver.bug", warning.format("drivers/infiniband/core/verbs.c"))
+    silent("driver.bug", warning.format("net/sched/sch_generic.c"))

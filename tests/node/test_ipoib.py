@@ -1,7 +1,7 @@
 import pytest
 
 from tests.node.outputs import GUID, ibstat, ip, on, port
-from tests.support import comes_first, diagnosis_of, faults, fires, silent
+from tests.support import alarms, comes_first, diagnosis_of, faults, fires, silent
 
 PING = "The nodes cannot ping each other."
 PEER = GUID + 0x500
@@ -52,7 +52,7 @@ def test_two_interfaces_in_one_subnet():
 def test_peers_that_differ(mtu, first):
     peers = on("cn1", "ip a", ip()), on("cn2", "ip a", ip(mtu=mtu, address="10.7.0.6/16", guid=PEER))
     assert faults(diagnosis_of(PING, *peers))[:1] == first
-    assert faults(diagnosis_of(*peers)) == []
+    assert alarms(diagnosis_of(*peers)) == []
 
 
 def test_connected_mode_is_refused():
@@ -115,3 +115,9 @@ def test_hosts_under_different_managers(lid, sm, is_split):
     hosts = on("cn1", "ibstat", ibstat()), on("cn2", "ibstat", ibstat(port(lid=lid, sm=sm, guid=PEER), guid=PEER))
     assert ("subnet.split" in faults(diagnosis_of(PING, *hosts))) is is_split
     assert faults(diagnosis_of(*hosts)) == []
+
+
+def test_no_carrier_with_no_word_on_the_port():
+    assert {"link.down", "sm.missing"} <= set(faults(diagnosis_of(PING, ip(flags="NO-CARRIER,UP"))))
+    child = diagnosis_of(PING, ip(), ip("ib0.8001@ib0", "NO-CARRIER,UP", address="10.8.0.5/16", pkey="80:01"))
+    assert faults(child)[:2] == ["ipoib.join-refused", "partition.not-member"]

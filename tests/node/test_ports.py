@@ -134,3 +134,19 @@ def test_two_ends_in_different_modes():
 def test_a_change_of_protocol_waits_for_a_reset():
     setting = "  LINK_TYPE_P1    IB(1)"
     assert "mlxfwreset" in fires("adapter.wrong-port-type", ibstat(down(layer="Ethernet")), setting).fix
+
+
+def test_ethernet_ports_on_an_infiniband_switch():
+    dead = ibstat(down(physical="Disabled", layer="Ethernet"))
+    comes_first("adapter.wrong-port-type", "The cards go to an SB7800 switch.", dead, confidence="likely")
+    assert faults(diagnosis_of(dead)) == []
+
+
+def test_the_second_half_of_a_socket_direct_adapter():
+    half = ibstat(down(physical="LinkUp", guid=SECOND), name="mlx5_1", part=4123, guid=SECOND)
+    comes_first("sm.virtualization-off", ibstat(part=4123), half)
+
+
+def test_grepped_states():
+    comes_first("link.down", "state: PORT_DOWN (1)")
+    silent("link.down", "state: PORT_ACTIVE (4)\nstate: PORT_DOWN (1)")

@@ -16,6 +16,8 @@ from ibdoctor.model.system import BoardEvent, CrashRecords, KernelTrace
 _RDMA_FRAME = re.compile(
     r"\[(?:mlx[45]_|ib_|rdma_|iw_cm|\w*rdma|ko2iblnd|hfi1)|^(?:mlx[45]|ipoib|ib|rdma|svc_rdma|rpcrdma|xprt_rdma)_"
 )
+_RDMA_SOURCE = re.compile(r"drivers/infiniband/|/mellanox/|/xprtrdma/|mlnx-ofa_kernel|mlnx-ofed-kernel")
+_FIRMWARE_COMMAND = re.compile(r"_*(?:mlx[45]_)?cmd")
 _FATAL_BOARD_EVENT = re.compile(
     r"uncorrectable|\bIERR\b|CATERR|machine check|thermal trip|\bMCERR|bus fatal|PCI [SP]ERR", re.IGNORECASE
 )
@@ -51,6 +53,25 @@ def traces(host: Host, _cluster: Cluster) -> Iterator[Observation]:
             )
             for finding in ("host.crash-in-rdma", "nfs.rdma-unstable-kernel"):
                 yield rules_out(finding, host.subject(), "the trace has no RDMA frame")
+
+
+@each_host
+def survived_traces(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    """Warnings, hung tasks and failed allocations that passed through the RDMA stack."""
+    for trace in host.all(KernelTrace):
+        headline, frames = trace.headline.text, rdma_frames(trace)
+        if trace.fatal or not frames:
+            continue
+        proof, place = (trace.headline, frames[0]), frames[0].value
+        if "allocation failure" in headline:
+            yield hints("host.out-of-memory", host.subject(), f"An allocation failed in {place}.", *proof)
+        elif _RDMA_SOURCE.search(headline):
+            stance = suggests if cluster.said(*Complaint) else hints
+            yield stance("driver.bug", host.subject(), f"The kernel warns of a broken assumption in {place}.", *proof)
+        elif "blocked for" in headline or "lockup" in headline:
+            waits_for_firmware = any(_FIRMWARE_COMMAND.match(frame.value) for frame in frames)
+            finding = "adapter.firmware-fault" if waits_for_firmware else "driver.bug"
+            yield hints(finding, host.subject(), f"A task is stuck in {place}.", *proof)
 
 
 @each_host
@@ -92,4 +113,4 @@ def unrecorded_crashes(cluster: Cluster) -> Iterator[Observation]:
             )
 
 
-CHECKS = (traces, board_errors, unrecorded_crashes)
+CHECKS = (traces, survived_traces, board_errors, unrecorded_crashes)

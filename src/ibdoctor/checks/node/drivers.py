@@ -1,5 +1,6 @@
 """An adapter on the bus that the RDMA stack does not offer, and the reason."""
 
+import re
 from collections.abc import Iterator
 
 from ibdoctor.checks.check import each_host
@@ -11,7 +12,7 @@ from ibdoctor.model.evidence import Proof, value_of
 from ibdoctor.model.hardware import DeviceListing
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
-from ibdoctor.model.statements import Complaint, Remark
+from ibdoctor.model.statements import Complaint, Remark, Statement
 from ibdoctor.model.system import LoadedModules
 
 MISSING = "driver.module-missing"
@@ -63,6 +64,26 @@ def adapter_without_device(host: Host, cluster: Cluster) -> Iterator[Observation
         stance = suggests if is_from_kernel else hints
         yield stance(MISSING, host.subject(), detail, wanted[0].quote, absent, values=_module(host))
         yield rules_out("pci.adapter-missing", host.subject(), "lspci shows the adapter")
+
+
+@each_host
+def nothing_to_go_by(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    """Something is said to be absent, and there is neither a bus listing nor a module list."""
+    complaint = cluster.said(*Complaint)
+    if not complaint or host.latest(LoadedModules) or host.events("probe-failed"):
+        return
+    empty = next((each for each in host.all(DeviceListing) if not each.names and not each.through_verbs), None)
+    active = next((port.state for _, port in host.infiniband_ports() if port.is_active), None)
+    if empty and not host.adapters:
+        for finding in (MISSING, "pci.adapter-missing"):
+            yield hints(finding, host.subject(), "The kernel has no RDMA device.", empty.quote, values=_module(host))
+    elif active and not host.interfaces and (said := cluster.said(Complaint.NO_DEVICE)) and _names_ipoib(said):
+        detail = "The port is active, and its interface is said to be missing."
+        yield hints(MISSING, host.subject(), detail, active, said.quote, values={"module": "ib_ipoib"})
+
+
+def _names_ipoib(said: Statement) -> bool:
+    return bool(re.search(r"\bib\d|ipoib|interface", said.quote.text, re.IGNORECASE))
 
 
 def _module(host: Host) -> dict[str, str]:
@@ -128,4 +149,4 @@ def hidden_from_verbs(host: Host, cluster: Cluster) -> Iterator[Observation]:
         )
 
 
-CHECKS = (adapter_without_device, unloaded_modules, missing_interface, hidden_from_verbs)
+CHECKS = (adapter_without_device, nothing_to_go_by, unloaded_modules, missing_interface, hidden_from_verbs)

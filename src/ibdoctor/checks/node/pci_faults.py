@@ -15,6 +15,7 @@ from ibdoctor.model.system import BootOptions
 
 ACS = "pci.acs-or-iommu"
 _DEEPEST_PATH = 16
+_STOP_A_PROBE = ("pci.resources", "adapter.firmware-fault", "adapter.firmware-outdated")
 
 
 class Bus:
@@ -87,6 +88,15 @@ def logged_against_an_adapter(host: Host, _cluster: Cluster) -> Iterator[Observa
             yield hints(ACS, host.subject(), "The IOMMU blocked a device's DMA.", event.quote)
 
 
+@each_host
+def unexplained_probe_failures(host: Host, _cluster: Cluster) -> Iterator[Observation]:
+    failures = host.events("probe-failed")
+    said = {each.signature.shows or each.signature.suggests for each in host.all(Event)} if failures else set()
+    for event in failures if said.isdisjoint(_STOP_A_PROBE) else ():
+        detail = f"The driver could not start the adapter (error -{event.values.get('status')})."
+        yield from (hints(finding, host.event_subject(event), detail, event.quote) for finding in _STOP_A_PROBE)
+
+
 def _logged(host: Host, event: Event, finding: str, detail: str) -> Observation:
     past = Timeline(host).ending(event, finding) is not None
     return shows(finding, host.event_subject(event), detail, event.quote, count=event.count, past=past)
@@ -115,4 +125,4 @@ def redirected_transfers(host: Host, cluster: Cluster) -> Iterator[Observation]:
         )
 
 
-CHECKS = (broken_functions, absent_adapter, logged_against_an_adapter, redirected_transfers)
+CHECKS = (broken_functions, absent_adapter, logged_against_an_adapter, unexplained_probe_failures, redirected_transfers)

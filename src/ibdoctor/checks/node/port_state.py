@@ -50,7 +50,8 @@ def should_be_up(down: HostPort, ports: list[HostPort], cluster: Cluster) -> Exp
         return Expectation(shows, "it had a link in an earlier reading", before.state or before.physical)
     if port.is_ethernet:
         is_all = not linked and all(each.port.is_ethernet for each in ports)
-        return Expectation(suggests, "so is every other port", complaint.quote) if complaint and is_all else None
+        trouble = complaint or cluster.said(*Complaint)
+        return Expectation(suggests, "no other port is up", trouble.quote) if trouble and is_all else None
     if addressed := next((each for each in down.interfaces if value_of(each.addresses)), None):
         return Expectation(shows, f"{addressed.name} on it has an address", addressed.addresses)
     if not any(not each.port.is_ethernet for each in linked):
@@ -65,6 +66,8 @@ def _beside_working_ports(down: HostPort, linked: list[HostPort], cluster: Clust
     # A port that waits for a subnet manager is what people call down, too.
     if complaint and all(each.port.is_active for each in linked):
         return Expectation(suggests, "the report says that a link is down", complaint.quote)
+    if value_of(port.physical) is PhysicalState.LINK_UP and not down.is_virtual:
+        return Expectation(suggests, "its cable has a link")
     if value_of(port.lid) not in _NO_LID and value_of(port.sm_lid) not in _NO_LID and not down.is_virtual:
         return Expectation(suggests, "it still holds the LID of an earlier link", port.lid)
     twins = [each for each in linked if each.adapter is not down.adapter and each.chip is down.chip]
@@ -106,6 +109,9 @@ def _reasons(down: HostPort, cluster: Cluster) -> Iterator[Observation]:
 
 def _virtual_reasons(down: HostPort) -> Iterator[Observation]:
     subject, port = down.subject, down.port
+    if value_of(port.physical) is PhysicalState.LINK_UP:
+        for finding in ("cable.unsupported", "cable.unplugged", "adapter.wrong-port-type", "link.incompatible-ends"):
+            yield rules_out(finding, subject, "the cable has a link")
     if missing := next((guid for guid in (port.guid, down.adapter.guid) if guid and not guid.value), None):
         yield shows("link.vf-no-guid", subject, "Its GUID is zero.", missing)
     elif value_of(port.physical) is PhysicalState.LINK_UP:

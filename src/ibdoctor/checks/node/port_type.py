@@ -30,10 +30,10 @@ def only_ethernet(host: Host) -> Proof:
 
 
 def ethernet_mode(cluster: Cluster) -> Iterator[Observation]:
-    wanted = cluster.said(Remark.WANTS_INFINIBAND)
-    if cluster.said(Remark.WANTS_ETHERNET) and not wanted:
+    wanted = cluster.said(Remark.WANTS_INFINIBAND, Remark.MANAGER_RUNS, Remark.SWITCH_MODEL)
+    if cluster.said(Remark.WANTS_ETHERNET) and not cluster.said(Remark.WANTS_INFINIBAND):
         return
-    complaint = cluster.said(Complaint.LINK_DOWN, Complaint.NO_DEVICE)
+    complaint = cluster.said(*Complaint)
     peer = _unlinked_peer(cluster) if cluster.said(Remark.BACK_TO_BACK) else None
     for host in cluster.hosts:
         proof = only_ethernet(host)
@@ -48,7 +48,8 @@ def ethernet_mode(cluster: Cluster) -> Iterator[Observation]:
             continue
         needed = next((event.quote for event in host.events(*_NEEDS_INFINIBAND)), wanted and wanted.quote)
         is_up = any(each.port.has_link for each in ports)
-        if needed:
+        # A port that is up as Ethernet may be meant so, whatever else the report mentions.
+        if needed and (not is_up or host.events(*_NEEDS_INFINIBAND) or cluster.said(Remark.WANTS_INFINIBAND)):
             detail = "Every port is in Ethernet mode, where there is no subnet manager, IPoIB or management packet."
             yield suggests(WRONG_TYPE, host.subject(), detail, proof, needed)
         elif peer and not is_up:

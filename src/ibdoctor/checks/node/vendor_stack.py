@@ -98,11 +98,13 @@ def modules_on_disk(host: Host, cluster: Cluster) -> Iterator[Observation]:
 
 
 @each_host
-def firmware_updates(host: Host, _cluster: Cluster) -> Iterator[Observation]:
+def firmware_updates(host: Host, cluster: Cluster) -> Iterator[Observation]:
     for adapter in host.adapters:
         if adapter.newer_firmware and adapter.firmware:
             detail = f"It runs {adapter.firmware.value}, and {adapter.newer_firmware.value} is available."
             yield shows("adapter.firmware-available", host.subject(adapter), detail, adapter.newer_firmware)
+            if cluster.said(Complaint.LINK_DOWN, Complaint.NO_DEVICE):
+                yield hints("adapter.firmware-outdated", host.subject(adapter), detail, adapter.newer_firmware)
         if adapter.firmware and adapter.firmware.value.startswith("65535."):
             detail = "Its firmware version reads as all ones: the adapter does not answer."
             yield shows("adapter.firmware-fault", host.subject(adapter), detail, adapter.firmware)

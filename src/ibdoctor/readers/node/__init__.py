@@ -5,7 +5,11 @@ from ibdoctor.readers.blocks import Tool
 TOOLS = (
     Tool("ibstat", ("Port GUID:", "Physical state:", "CA type:", "Base lid:"), ("ibstat",)),
     Tool("ibstatus", ("Infiniband device", "phys state:", "sys files not found"), ("ibstatus",)),
-    Tool("ibv_devinfo", ("hca_id:", "active_mtu:", "vendor_part_id:", "No IB devices found"), ("ibv_devinfo",)),
+    Tool(
+        "ibv_devinfo",
+        ("hca_id:", "active_mtu:", "vendor_part_id:", "state: PORT_", "No IB devices found"),
+        ("ibv_devinfo",),
+    ),
     Tool("ibv_devices", ("device node GUID",), ("ibv_devices",)),
     Tool("ibdev2netdev", (" ==> ",), ("ibdev2netdev",)),
     Tool("rdma", (" physical_state ", '"physical_state"'), ("rdma",), label="rdma link"),

@@ -12,6 +12,7 @@ from ibdoctor.readers.fields import Fields, stanzas
 from ibdoctor.readers.node.listings import no_verbs_devices
 
 _HEADER = re.compile(r"hca_id:\s*(?P<name>[\w.-]+)|port:\s*(?P<port>\d{1,3})$", re.IGNORECASE)
+_STATE = re.compile(r"state:\s*+PORT_", re.IGNORECASE)
 
 
 def read(block: Block) -> Iterator[Value]:
@@ -32,8 +33,17 @@ def read(block: Block) -> Iterator[Value]:
             )
         if fields.text("active_mtu", "port_lid") or "PORT_" in str(fields.text("state")):
             yield _port(device, int(header["port"] or 0), fields)
-    if not device and (fields := Fields(block.lines)).text("active_mtu") and block.is_filtered:
-        yield _port("", 0, fields)
+    if not device and not any(_HEADER.match(line.body) for line in block.lines):
+        yield from _grepped(block)
+
+
+def _grepped(block: Block) -> Iterator[Port]:
+    """With the headers gone, the ports can only be numbered as they come."""
+    states = [line for line in block.lines if _STATE.match(line.body)]
+    if len(states) > 1:
+        yield from (_port("", number, Fields([line])) for number, line in enumerate(states, 1))
+    elif states or (block.is_filtered and Fields(block.lines).text("active_mtu")):
+        yield _port("", 0, Fields([*states, *block.lines]))
 
 
 def _port(device: str, number: int, fields: Fields) -> Port:

@@ -9,7 +9,8 @@ from ibdoctor.readers.blocks import Block
 def empty_listing(block: Block, program: str) -> Iterator[DeviceListing]:
     """The bare command, with nothing between it and the next prompt."""
     is_bare = block.command == program and not block.status
-    if is_bare and block.command_line and block.command_line.text.strip() != program and not block.lines:
+    is_empty = not any(line.body for line in block.lines)
+    if is_bare and is_empty and block.command_line and block.command_line.text.strip() != program:
         yield DeviceListing(block.command_line, ())
 
 

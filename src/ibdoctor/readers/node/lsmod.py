@@ -22,7 +22,7 @@ def read(block: Block) -> Iterator[LoadedModules]:
             # Every other part of the stack uses ib_core, so its row lists them all unless it was wrapped.
             if row[1] == "ib_core" and _is_whole(line.body, users):
                 searched = ""
-    is_empty_search = block.ran("lsmod") and bool(searched) and not block.lines
+    is_empty_search = block.ran("lsmod") and bool(searched) and not any(line.body for line in block.lines)
     quote = (block.command_line if block.ran("lsmod") else None) or next(iter(modules.values()), None)
     if quote and (modules or is_empty_search):
         yield LoadedModules(quote, modules, searched)

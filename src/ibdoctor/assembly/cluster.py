@@ -46,9 +46,11 @@ def assemble(records: Iterable[Record], site: Site, failing: Collection[str] = (
     hosts = tuple(_host(group, _standing(group, said, named)) for group in group_by_host(of_hosts))
     fabric = Fabric()
     if of_fabric:
+        from ibdoctor.assembly.fabric.hosts import with_the_fabrics_facts
         from ibdoctor.assembly.fabric.joining import join_fabric
 
         fabric = join_fabric(of_fabric, hosts)
+        hosts = tuple(with_the_fabrics_facts(host, fabric) for host in hosts)
     return Cluster(hosts, fabric, tuple(statements), tuple(tools), tuple(gaps), excerpts, site)
 
 

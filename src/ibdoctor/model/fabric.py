@@ -47,6 +47,9 @@ class PortStatus(Value, frozen=True):
         return self.state is PortState.DOWN or self.physical is PhysicalState.DISABLED
 
 
+_UNLISTED = PortStatus(PortState.DOWN)
+
+
 class NodePort(Value, frozen=True):
     quote: Quote
     status: PortStatus
@@ -154,11 +157,17 @@ class End(Value, frozen=True):
 
     @property
     def quote(self) -> Quote:
-        return self.node.ports[self.port].quote
+        return self.node.ports.get(self.port, self.node).quote
 
     @property
     def status(self) -> PortStatus:
-        return self.node.ports[self.port].status
+        """ibnetdiscover leaves out the ports that have no link."""
+        listed = self.node.ports.get(self.port)
+        return listed.status if listed else _UNLISTED
+
+    @property
+    def is_idle(self) -> bool:
+        return self.status.is_down
 
 
 class Link(Value, frozen=True):

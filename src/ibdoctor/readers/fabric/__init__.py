@@ -18,7 +18,7 @@ TOOLS = (
     Tool("ibnodes", ("Switch : 0x", "Switch\t: 0x", "Ca : 0x", "Ca\t: 0x"), ("ibnodes", "ibswitches", "ibhosts")),
     Tool(
         "ibdiagnet",
-        ("-E- Link:", "-W- Link:", "-E- lid=", "-W- lid=", "Port Name=", "increased during the run", "-I- Discovering"),
+        ("-E- Link:", "-W- Link:", "-E- lid=", "-W- lid=", "Port Name=", "-I- Stage", "-I- Discovering"),
         ("ibdiagnet",),
     ),
     Tool(

@@ -1,0 +1,1 @@
+"""Checks of switches, cables and subnets."""

@@ -1,0 +1,58 @@
+"""What the fabric's checks share: how to name a link in a finding, and what it is worth."""
+
+import re
+from collections.abc import Iterator
+
+from ibdoctor.knowledge.hardware import Chip, chip_with_id, switch_chips
+from ibdoctor.model.fabric import End, Fabric, Link, Node, Subnet
+
+_DIGITS = re.compile(r"\d+")
+_UPLINK_COST = 100
+
+
+def cables(subnet: Subnet) -> list[Link]:
+    """Without the links inside a switch, and the loopbacks of test benches."""
+    return [
+        link for link in subnet.links if (far := link.ends[1].node) is not link.ends[0].node and not far.is_internal
+    ]
+
+
+def host_ports(subnet: Subnet) -> Iterator[Node]:
+    return (node for node in subnet.nodes if not node.is_switch and node.ports and not node.is_internal)
+
+
+def only_end(adapter: Node) -> End:
+    return End(adapter, next(iter(adapter.ports), 0))
+
+
+def cost_at(fabric: Fabric, end: End, loss: float = 1) -> float:
+    """Many hosts share an uplink, so any loss there outranks the whole of a host's link. `loss` is from 0 to 1."""
+    link = fabric.peers.get(end)
+    return loss + _UPLINK_COST * (link.joins_switches if link else end.node.tier > 1)
+
+
+def blanks_at(fabric: Fabric, end: End) -> dict[str, object]:
+    """For the commands in the knowledge base."""
+    ends = link.ends if (link := fabric.peers.get(end)) else (end, end)
+    blanks: dict[str, object] = {"lid": ends[0].node.lid or "", "port": ends[0].port}
+    if ends[0].node.is_switch:
+        blanks |= {"switch_LID": blanks["lid"], "switch_port": blanks["port"]}
+    if (place := ends[1].place).is_named_host:
+        blanks |= {"host": place.node, "device": place.device if "_" in place.device else ""}
+    return blanks
+
+
+def family(node: Node) -> str:
+    """node017 and node230 are of one family, and io01 of another."""
+    return _DIGITS.sub("", node.name)
+
+
+def chip_in(node: Node) -> Chip | None:
+    if node.is_switch:
+        return next((chip for chip in switch_chips() if node.device_id in chip.ids), None)
+    return chip_with_id(node.device_id) if node.device_id else None
+
+
+def numbered(name: str) -> list[str | int]:
+    """A key that sorts leaf9 before leaf10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d{1,9})", name))]

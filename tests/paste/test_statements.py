@@ -6,7 +6,7 @@ from tests.support import diagnosis_of
 # For each kind: sentences that say it, then sentences that deny it, ask about it or advise it.
 SENTENCES = {
     Complaint.CRASH: (
-        ["The file server keeps rebooting under load.", "Two of our nodes crashed last week.", "We get a kernel panic every few days.", "The host resets by itself at night."],
+        ["The file server keeps rebooting under load.", "Two of our nodes crashed last week.", "We get a kernel panic every few days.", "The host resets by itself at night.", "The storage box (Rocky 8) resets under load."],
         ["The server has never crashed.", "I rebooted the node after the update.", "Could the node crash because of this?"],
     ),
     Complaint.HANG: (
@@ -38,7 +38,7 @@ SENTENCES = {
         ["No job fails on the old nodes.", "Your job may fail without it."],
     ),
     Complaint.ONE_DIRECTION: (
-        ["It runs from b to a, but the reverse fails.", "The launch works in one direction only.", "I can start it on cn1 to use cn2, but not the other way round.", "It works when I launch it from cn1, but hangs when I do so from cn2."],
+        ["It runs from b to a, but the reverse fails.", "The launch works in one direction only.", "Started on cn1, the same command just hangs.", "I can start it on cn1 to use cn2, but not the other way round.", "It works when I launch it from cn1, but hangs when I do so from cn2."],
         ["It fails in both directions.", "Does it work in one direction only?"],
     ),
     Remark.ONE_NODE: (
@@ -46,7 +46,7 @@ SENTENCES = {
         ["It is not just one node.", "Try it with only one node."],
     ),
     Remark.ALL_NODES: (
-        ["All twelve new nodes only reach SDR.", "The same happens on every node.", "Every node prints this warning."],
+        ["All twelve new nodes only reach SDR.", "The same happens on every node.", "Every node prints this warning.", "The whole new rack negotiates 10 Gb/s."],
         ["Not all nodes fail.", "Make sure that all nodes show the same.", "All nodes are running Rocky 9."],
     ),
     Remark.OTHERS_WORK: (
@@ -117,6 +117,10 @@ def test_a_wrapped_sentence_is_quoted_at_the_line_of_its_statement():
 def test_a_library_s_help_text_is_not_the_author_speaking():
     rule = "-" * 74
     assert not diagnosis_of(rule, "The job hangs when this is the case.", rule).cluster.statements
+
+
+def test_nor_is_a_known_message():
+    assert not diagnosis_of("At least one pair of MPI processes are unable to reach each other").cluster.statements
 
 
 def test_a_description_alone_proves_nothing():

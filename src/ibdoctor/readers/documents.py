@@ -69,5 +69,5 @@ def _read_paste(reading: Reading, numbered: Iterable[Numbered], document: Docume
     for block in blocks(lines, document.host or host, document.command):
         reading.run_readers(block, reading.messages.scan(block.origin, block.lines, vocabulary))
     if not document.bundled:
-        for statement in read_statements(lines):
+        for statement in read_statements(lines, reading.messages.first_lines()):
             reading.add(statement)

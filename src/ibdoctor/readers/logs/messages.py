@@ -74,6 +74,9 @@ class MessageLog:
                     break
         return list(dict.fromkeys(tool for n in dict.fromkeys(n for _, n in hits) for tool in vocabulary.tools[n]))
 
+    def first_lines(self) -> set[int]:
+        return {tally.first.line for tally in self._tallies.values()}
+
     def records(self) -> Iterator[Record]:
         for (origin, _, values), tally in self._tallies.items():
             first = Sighting(tally.first, moment(tally.first.stamp))

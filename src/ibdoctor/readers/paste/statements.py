@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import accumulate
 
 from ibdoctor.knowledge.phrases import phrases
@@ -33,12 +33,14 @@ _NEGATION = re.compile(
     r"(?:\b(?:no|not|never|without|none|neither|nor|nothing)\b|n't)(?:(?!\b(?:but|and|so)\b)[^,;:]){0,40}$",
     re.IGNORECASE,
 )
+_FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b(?!/)")
 _LONGEST_SENTENCE = 600
 _LONGEST_QUOTE = 160
 
 
-def read_statements(lines: Sequence[Line]) -> Iterator[Statement]:
-    for paragraph in _paragraphs(lines):
+def read_statements(lines: Sequence[Line], messages: Container[int]) -> Iterator[Statement]:
+    """`messages` has the numbers of the lines that hold a known message."""
+    for paragraph in _paragraphs(lines, messages):
         text = " ".join(line.body for line in paragraph)
         starts = [0, *accumulate(len(line.body) + 1 for line in paragraph)]
         for start, sentence in _asserted_parts(text):
@@ -52,7 +54,7 @@ def read_statements(lines: Sequence[Line]) -> Iterator[Statement]:
                     yield Statement(phrase.kind, quote, next(filter(None, match.groups()), ""))
 
 
-def _paragraphs(lines: Sequence[Line]) -> Iterator[list[Line]]:
+def _paragraphs(lines: Sequence[Line], messages: Container[int]) -> Iterator[list[Line]]:
     """Runs of prose. Open MPI's help texts read like prose too, but stand between long rules."""
     paragraph: list[Line] = []
     boxed = False
@@ -61,7 +63,8 @@ def _paragraphs(lines: Sequence[Line]) -> Iterator[list[Line]]:
             boxed = not boxed
         follows = bool(paragraph) and not paragraph[-1].body.endswith((".", ":", "?", "!"))
         wrapped = follows and len(paragraph[-1].body) > 40 and line.body[:1].isalnum() and ": " not in line.body
-        if not boxed and not (line.stamp or line.rank or line.host) and (wrapped or _is_prose(line.body)):
+        is_output = (boxed or line.line in messages) and not _FIRST_PERSON.search(line.body)
+        if not is_output and not (line.stamp or line.rank or line.host) and (wrapped or _is_prose(line.body)):
             if paragraph and not (wrapped or line.body[:1].islower()):
                 yield paragraph
                 paragraph = []

@@ -138,3 +138,17 @@ def test_proc_modules():
 
 def test_the_kernels_command_line():
     assert "iommu=pt" in host_of("BOOT_IMAGE=/vmlinuz ro intel_iommu=on iommu=pt").latest(BootOptions).options
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ibstat(),
+        "hca_id: mlx5_0\ntransport: InfiniBand (0)\nport: 1\nstate: PORT_ACTIVE (4)\nsm_lid: 1\nport_lid: 7\nlink_layer: InfiniBand",
+        "Infiniband device 'mlx5_0' port 1 status:\nbase lid: 0x7\nsm lid: 0x1\nstate: 4: ACTIVE\nphys state: 5: LinkUp\nlink_layer: InfiniBand",
+    ],
+)
+def test_output_run_together_into_one_line(text):
+    port = only_port("This is what I get: " + " ".join(text.split()))
+    assert (port.device, port.number, port.lid.value, port.is_active) == ("mlx5_0", 1, 7, True)
+    assert port.link_layer.value is LinkLayer.INFINIBAND

@@ -32,7 +32,7 @@ _REPEATS = (
     _Repeat(
         "link-change-trap", 150, suggests, "link.flapping", "The switch at LID {lid} keeps reporting link changes."
     ),
-    _Repeat("link-change-trap", 4, hints, "link.flapping", "The switch at LID {lid} keeps reporting link changes."),
+    _Repeat("link-change-trap", 3, hints, "link.flapping", "The switch at LID {lid} keeps reporting link changes."),
     _Repeat("sm-master", 6, suggests, "sm.unstable", "OpenSM keeps becoming master anew."),
 )
 

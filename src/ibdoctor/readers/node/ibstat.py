@@ -9,6 +9,7 @@ from ibdoctor.model.hardware import Adapter, Port
 from ibdoctor.readers import values
 from ibdoctor.readers.blocks import Block
 from ibdoctor.readers.fields import Fields, stanzas
+from ibdoctor.readers.node.flattened import unflattened
 from ibdoctor.readers.node.listings import empty_listing
 
 _HEADER = re.compile(r"CA:? +['\"]?(?P<name>[\w.-]+)['\"]?$|Port (?P<port>\d{1,3}):$", re.IGNORECASE)
@@ -19,7 +20,7 @@ _LINES_OF_A_PORT = 9
 def read(block: Block) -> Iterator[Value]:
     device, found = "", False
     yield from empty_listing(block, "ibstat")
-    for header, line, body in stanzas(block.lines, _HEADER):
+    for header, line, body in stanzas(unflattened(block.lines), _HEADER):
         fields = Fields(body)
         if header["name"]:
             device = header["name"]

@@ -8,6 +8,7 @@ from ibdoctor.model.hardware import DeviceListing, Port
 from ibdoctor.readers import values
 from ibdoctor.readers.blocks import Block
 from ibdoctor.readers.fields import Fields, stanzas
+from ibdoctor.readers.node.flattened import unflattened
 
 _HEADER = re.compile(r"Infiniband device ['\"]?([\w.-]+)['\"]? port (\d{1,3})", re.IGNORECASE)
 _NO_DEVICE = re.compile(r"Fatal error: +(?:No devices|device '\*': sys files not found)")
@@ -17,7 +18,7 @@ def read(block: Block) -> Iterator[Value]:
     for line in block.lines:
         if _NO_DEVICE.search(line.body):
             yield DeviceListing(line, ())
-    for header, _, body in stanzas(block.lines, _HEADER):
+    for header, _, body in stanzas(unflattened(block.lines), _HEADER):
         fields = Fields(body)
         gid = fields.get(values.gid, "default gid")
         yield Port(

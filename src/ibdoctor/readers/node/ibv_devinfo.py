@@ -9,6 +9,7 @@ from ibdoctor.model.rates import Speed
 from ibdoctor.readers import values
 from ibdoctor.readers.blocks import Block
 from ibdoctor.readers.fields import Fields, stanzas
+from ibdoctor.readers.node.flattened import unflattened
 from ibdoctor.readers.node.listings import no_verbs_devices
 
 _HEADER = re.compile(r"hca_id:\s*(?P<name>[\w.-]+)|port:\s*(?P<port>\d{1,3})$", re.IGNORECASE)
@@ -18,7 +19,7 @@ _STATE = re.compile(r"state:\s*+PORT_", re.IGNORECASE)
 def read(block: Block) -> Iterator[Value]:
     device = ""
     yield from no_verbs_devices(block)
-    for header, line, body in stanzas(block.lines, _HEADER):
+    for header, line, body in stanzas(unflattened(block.lines), _HEADER):
         fields = Fields(body)
         if header["name"]:
             device = header["name"]

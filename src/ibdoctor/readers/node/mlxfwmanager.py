@@ -16,7 +16,7 @@ _HEADER = re.compile(r"Device Type:", re.IGNORECASE)
 _FIRMWARE = re.compile(r"FW( \(Running\))?\s++(\d[\d.]++)\s++(\S+)")
 _XML_DEVICE = re.compile(r'<Device pciName="([^"]++)"(?:.{0,200}? psid="([^"]++)")?')
 _XML_FIRMWARE = re.compile(r'<FW current="(\d[\d.]++)"')
-_LINES_TO_THE_VERSIONS = 4
+_LINES_TO_THE_VERSIONS = 8
 
 
 def read(block: Block) -> Iterator[Adapter]:

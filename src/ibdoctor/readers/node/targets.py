@@ -27,4 +27,4 @@ def query_answers(block: Block, header: re.Pattern[str]) -> Iterator[tuple[Line 
     if not starts:
         yield None, block.lines
     for start, end in pairwise([*starts, len(block.lines)]):
-        yield block.lines[start], block.lines[start + 1 : end]
+        yield block.lines[start], [line for line in block.lines[start + 1 : end] if line.body]

@@ -111,3 +111,14 @@ def test_a_port_that_keeps_leaving(minutes_apart, flaps):
     line = "Mar 03 {:02}:{:02}:00 118204 [7F2A1700] 0x02 -> drop_mgr_remove_port: Removed port with GUID:0x0c42a10300b10001 LID range [7, 7] of node:cn07 mlx5_0"
     diagnosis = diagnosis_of(*(line.format(*divmod(n * minutes_apart, 60)) for n in range(4)))
     assert [each.hosts for each in diagnosis.findings if each.id == "link.flapping"] == [("cn07",)] * flaps
+
+
+def test_an_old_total_on_a_port_that_nobody_doubts():
+    sample = CounterSample({"SymbolErrorCounter": Fact(65535, Quote("test", 1, "65535"))}, time=10)
+    assert [each.id for each in judge_counters(EVERYWHERE, [sample], is_suspect=False)] == ["link.old-counts"]
+
+
+def test_a_port_set_to_one_lane():
+    info = "PhysLinkState:...LinkUp\nLinkWidthEnabled:...{}\nLinkWidthActive:...1X"
+    comes_first("link.incompatible-ends", info.format("1X"))
+    silent("link.incompatible-ends", info.format("1X or 4X"))

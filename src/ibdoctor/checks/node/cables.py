@@ -58,6 +58,8 @@ def module_sensors(host: Host, cluster: Cluster) -> Iterator[Observation]:
         for reading in readings.value:
             # Lanes beyond the link's width are dark by design, and a passive cable reports no limits.
             lanes = reading.lanes[: value_of(each.port.lanes)]
+            if len(lanes) > 1 and each.port.has_link and each.port.lanes is None:
+                continue
             outside = [value for value in lanes if not reading.low <= value <= reading.high]
             if outside and reading.low < reading.high:
                 # No light may as well be the far end's doing, and a port that is down switches its laser off.

@@ -6,14 +6,18 @@ from ibdoctor.checks.check import each_host
 from ibdoctor.knowledge.counters import BUSY_WAITS_PER_SECOND, HOUR, LIMITS, WORST_ERROR_RATE, Limits
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.counters import Trend, trend
+from ibdoctor.model.documents import Standing
 from ibdoctor.model.hardware import CounterSample
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, Stance, hints, shows, suggests
+from ibdoctor.model.statements import Complaint
 from ibdoctor.model.subjects import Subject
 
 
-def judge_counters(subject: Subject, samples: Sequence[CounterSample]) -> Iterator[Observation]:
-    """Growth proves a fault. A total has no time base, so it can at most suggest one."""
+def judge_counters(
+    subject: Subject, samples: Sequence[CounterSample], *, is_suspect: bool = True
+) -> Iterator[Observation]:
+    """Growth proves a fault. A total has no time base, so it can at most suggest one, on a suspect port."""
     if not samples:
         return
     downs = trend(samples, "LinkDownedCounter")
@@ -26,7 +30,12 @@ def judge_counters(subject: Subject, samples: Sequence[CounterSample]) -> Iterat
             # A link that drops counts errors and discards as it goes, whatever took it down.
             yield _growing(hints if went_down and name != "LinkDownedCounter" else shows, subject, counter, limits)
         elif counter.last.value > limits.notable_total:
-            yield _standing(subject, counter, limits)
+            old = f"{name} stands at {counter.last.value:,}, counted over an unknown time."
+            yield (
+                _standing(subject, counter, limits)
+                if is_suspect
+                else shows("link.old-counts", subject, old, counter.last)
+            )
     waits = trend(samples, "PortXmitWait")
     if waits and (rate := waits.per_second) and rate >= BUSY_WAITS_PER_SECOND:
         detail = f"PortXmitWait grows by {rate:,.0f} a second: the port has data and no credit to send it."
@@ -57,11 +66,14 @@ def _standing(subject: Subject, counter: Trend, limits: Limits) -> Observation:
 
 
 @each_host
-def host_counters(host: Host, _cluster: Cluster) -> Iterator[Observation]:
+def host_counters(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    is_troubled = host.standing is Standing.FAILING or cluster.said(*Complaint) is not None
     for adapter, port in host.infiniband_ports():
         # The counts of a port with no link are left over from its last one.
         if port.samples and (port.has_link or port.state is None):
-            yield from judge_counters(host.subject(adapter, port), port.samples)
+            # Our own captures are timed and take every port; a person pastes the one that they doubt.
+            is_suspect = is_troubled or any(sample.time is None for sample in port.samples)
+            yield from judge_counters(host.subject(adapter, port), port.samples, is_suspect=is_suspect)
         if port.has_link and port.error_rate and port.error_rate.value > WORST_ERROR_RATE:
             detail = (
                 f"Its bit error rate after correction is {port.error_rate.value:g}; {WORST_ERROR_RATE:g} is the limit."

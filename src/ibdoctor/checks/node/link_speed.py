@@ -1,9 +1,8 @@
-"""A host's link that is slower or narrower than it should be, and the part that holds it back."""
+"""A host's link that is slower than it should be, and the part that holds it back."""
 
 import re
 from collections.abc import Iterator
 
-from ibdoctor.checks.check import each_host
 from ibdoctor.knowledge.hardware import Chip, adapter_chips, cable_family, chip_named, chip_of, switch_chips
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact, Value, value_of
@@ -18,7 +17,6 @@ DEGRADED = "link.speed-degraded"
 INCOMPATIBLE = "link.incompatible-ends"
 _FELL_BACK_OPCODES = (34, 35)
 _LEAST_BATCH = 3
-_SOFTWARE_DEVICES = ("rxe", "siw", "scif", "efa", "rdmap")
 
 
 class HostLink(Value, frozen=True):
@@ -59,23 +57,6 @@ def slow_links(cluster: Cluster) -> Iterator[Observation]:
         yield from _held_back_by(link, far_end, cluster, is_batch=is_batch, twins_are_fine=twins_are_fine)
     if not links and (said := cluster.said(Remark.LINK_SPEED)):
         yield suggests(DEGRADED, EVERYWHERE, f"The link is said to run at {said.value.upper()}.", said.quote)
-
-
-@each_host
-def narrow_links(host: Host, _cluster: Cluster) -> Iterator[Observation]:
-    """HDR100 and NDR200 have two lanes by design."""
-    for adapter, port in host.infiniband_ports():
-        if port.has_link and port.lanes and not adapter.name.startswith(_SOFTWARE_DEVICES):
-            subject, lanes = host.subject(adapter, port), port.lanes.value
-            if lanes == 1:
-                yield shows("link.width-degraded", subject, "It runs on one lane of four.", port.lanes)
-            elif lanes == 2 and port.speed and port.speed.value < Speed.HDR:
-                yield suggests(
-                    "link.width-degraded",
-                    subject,
-                    f"It runs on two lanes, where {port.speed.value.name} has four.",
-                    port.lanes,
-                )
 
 
 def _links(host: Host, cluster: Cluster) -> Iterator[HostLink]:
@@ -235,4 +216,4 @@ def _by_who_else_is_slow(
         yield (suggests if cable else hints)("link.errors", subject, detail, rate, cable, alone and alone.quote)
 
 
-CHECKS = (slow_links, narrow_links)
+CHECKS = (slow_links,)

@@ -65,7 +65,8 @@ def wait_until(condition):
 
 def test_healthy_hosts_pass_the_default_tests(lab):
     status, report = probe(lab, "n[01-03]")
-    assert (status, report["findings"], report["not_checked"]) == (0, [], [])
+    assert (status, len(report["findings"]), report["not_checked"]) == (0, 1, [])
+    assert "ssh, tcp, ipoib on n[01-03]" in summary(report, "node.probe-passed")
 
 
 def test_a_one_way_firewall_and_a_wrong_hosts_file_among_16_are_each_named(lab):
@@ -84,7 +85,7 @@ def test_a_one_way_firewall_and_a_wrong_hosts_file_among_16_are_each_named(lab):
 
 
 def test_a_node_that_cannot_call_out(lab):
-    with lab.firewall("n02", "output", "ct state new reject"):
+    with lab.firewall("n02", "output", "ct state new meta l4proto tcp reject with tcp reset"):
         _, report = probe(lab, "n[01-03]", "--tests", "launch")
     assert accused(report) == {"mpi.launch-blocked": ["n02"]}
     assert "ssh from it to n[01,03] fails" in summary(report, "mpi.launch-blocked")

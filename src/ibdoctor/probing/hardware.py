@@ -17,11 +17,9 @@ class Hardware:
     def __init__(self, cluster: Cluster) -> None:
         self._hosts = {host.name: host for host in cluster.hosts}
         self._ceilings: dict[Place, float | None] = {}
-        self._switches: dict[int | tuple[str, str, int], str] = {}
-        for link in cluster.fabric.links:
-            for near, far in (link.ends, link.ends[::-1]):
-                if far.place.is_switch and not near.place.is_switch:
-                    self._switches[near.place.node, near.place.device, near.place.port] = far.place.node
+        self._fabric = cluster.fabric
+        ends = ((switch.place, host.place) for switch, host in (link.ends for link in cluster.fabric.links))
+        self._switches = {host: switch.node for switch, host in ends if switch.is_switch and not host.is_switch}
 
     def ceiling(self, place: Place) -> float | None:
         """Gb/s: the link or the narrowest PCIe hop, whichever is less."""
@@ -32,17 +30,19 @@ class Hardware:
 
     def switch_of(self, places: Iterable[Place]) -> dict[str, str]:
         """By node, for those of one rail's ports or interfaces that the map of the fabric has."""
-        switches = {}
-        for place in places:
-            adapter, port = self._port(place) or (None, None)
-            if adapter and port:
-                by_guid = self._switches.get(value_of(port.guid) or 0)
-                switches[place.node] = by_guid or self._switches.get((place.node, adapter.name, port.number), "")
-        return {node: switch for node, switch in switches.items() if switch}
+        return {place.node: switch for place in places if (switch := self._switches.get(self._in_fabric(place)))}
 
     def first_switches(self) -> dict[str, str]:
         """By node, for a plan that is made before the nodes have said which ports they use."""
-        return {key[0]: switch for key, switch in reversed(self._switches.items()) if isinstance(key, tuple)}
+        return {place.node: switch for place, switch in reversed(self._switches.items())}
+
+    def _in_fabric(self, place: Place) -> Place:
+        """The fabric knows a port by its GUID, and may call it something else."""
+        if found := self._port(place):
+            adapter, port = found
+            link = self._fabric.link_of(value_of(port.guid))
+            return link.ends[1].place if link else Place(place.node, adapter.name, port.number)
+        return place
 
     def _port(self, place: Place) -> tuple[Adapter, Port] | None:
         host = self._hosts.get(place.node)

@@ -40,8 +40,10 @@ def later_round(
                 continue
             if partner := partners.take(end):
                 pairs.append(end.paired_with(partner))
-            elif not witnesses and (number == 2 or len(nodes) <= _NEIGHBOURHOOD):
-                pairs.append(end.paired_with(_stranger(nodes, position, end.role, number)))
+            elif not witnesses:
+                blind = end.paired_with(_stranger(nodes, position, end.role, number))
+                if number == 2 or (len(nodes) <= _NEIGHBOURHOOD and blind not in ledger.tried):
+                    pairs.append(blind)
     if number == 2:
         good = [node for node in nodes if node in switch_of and all(End(node, role) in ledger.cleared for role in Role)]
         pairs += _crossings(list(_by_switch(good, switch_of).values()))
@@ -84,9 +86,12 @@ def _neighbours(group: Sequence[str]) -> Iterator[Pair]:
 
 def _crossings(groups: Sequence[Sequence[str]]) -> Iterator[Pair]:
     """Routes go by destination, so every node should receive once. A switch's nodes send to different switches."""
-    for number, group in enumerate(groups if len(groups) > 1 else ()):
+    count = len(groups)
+    # Half way round, one bad cable would spoil both directions between the same two switches, and either could own it.
+    distances = [each for each in range(1, count) if 2 * each != count or count == 2]
+    for number, group in enumerate(groups if distances else ()):
         for position, receiver in enumerate(group):
-            far = groups[(number + 1 + position % (len(groups) - 1)) % len(groups)]
+            far = groups[(number + distances[position % len(distances)]) % count]
             yield Pair(far[position % len(far)], receiver)
 
 

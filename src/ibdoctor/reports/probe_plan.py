@@ -12,7 +12,7 @@ _WAVES_SHOWN, _PAIRS_SHOWN = 4, 8
 def plan_text(plan: Plan, *, verbose: bool = False) -> str:
     lines = [f"Would test {len(plan.nodes):,} nodes through {plan.via}, and no others: {fold(plan.nodes)}", ""]
     for test, command in plan.commands.items():
-        lines.append(f"  {test.value:<11}{command}{' (loads the links)' if test.loads_links else ''}")
+        lines.append(f"  {test.value:<11}{printable(command)}{' (loads the links)' if test.loads_links else ''}")
     if any(test.loads_links for test in plan.commands):
         lines += ["", f"Nodes that run other people's jobs are {'loaded too' if plan.forced else 'spared the load'}."]
     lines += ["", f"Round 1 of each test, in {len(plan.waves):,} waves:"]
@@ -23,7 +23,7 @@ def plan_text(plan: Plan, *, verbose: bool = False) -> str:
     if not verbose and len(plan.waves) > _WAVES_SHOWN:
         lines.append("  -v shows the rest")
     lines.append(f"Up to {plan.rounds - 1} more rounds try suspects against good nodes. No node has been contacted.")
-    return "".join(f"{printable(line)}\n" for line in lines)
+    return "".join(f"{line}\n" for line in lines)
 
 
 def plan_json(plan: Plan) -> str:

@@ -12,7 +12,7 @@ from ibdoctor.model.probes import Endpoint, ProbeTest
 # -F: a processor that scales its clock is no reason to stop. The last two are the result's column and unit.
 _PERFTEST = {
     ProbeTest.BANDWIDTH: ("ib_write_bw -F --report_gbits -q 2 -D 2", 4, "Gb/s"),
-    ProbeTest.LATENCY: ("ib_send_lat -F -n 1000", 5, "us"),
+    ProbeTest.LATENCY: ("ib_send_lat -F -n 200", 5, "us"),
 }
 NEEDS = {ProbeTest.IPOIB: "ping"} | {test: command.split()[0] for test, (command, _, _) in _PERFTEST.items()}
 """The program without which a node can take no part."""

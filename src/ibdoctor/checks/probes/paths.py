@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from ibdoctor.checks.probes.series import Series
 from ibdoctor.checks.probes.wording import finding_of, sentence
 from ibdoctor.model.nodesets import fold
@@ -29,10 +31,13 @@ def bad_paths(series: Series) -> Iterator[Observation]:
             subject = Subject((Place(switch, is_switch=True),))
             yield suggests(_BAD_PATH, subject, detail, *(trial.quote for trial in trials))
     for pair, trials in paths.items():
-        switches = dict.fromkeys(series.switch_of.get(node, "") for node in pair)
-        where = f" The path runs between {' and '.join(switches)}." if len(switches) > 1 and all(switches) else ""
         finding = _BAD_PATH if series.channel.unit else finding_of(trials[0])
-        yield _of_pair(finding, series, pair, trials, f"Each of the two works with other nodes.{where}")
+        observation = _of_pair(finding, series, pair, trials, "Each of the two works with other nodes.")
+        one, other = (series.switch_of.get(node) for node in pair)
+        if one and other and one != other and series.channel.unit:
+            between = Subject(tuple(Place(switch, is_switch=True) for switch in sorted((one, other))))
+            observation = replace(observation, subject=between)
+        yield observation
 
 
 def undecided(series: Series) -> Iterator[Observation]:

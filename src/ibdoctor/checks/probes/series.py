@@ -32,7 +32,7 @@ def all_series(cluster: Cluster) -> list[Series]:
         return []
     hardware = Hardware(cluster)
     found = []
-    for (_, channel, _), trials in groups.items():
+    for (_, channel, _), trials in sorted(groups.items(), key=lambda group: list(Channel).index(group[0][1])):
         places = {place.node: place for trial in trials for place in (trial.sender, trial.receiver)}
         standard = Standard(trials, hardware.ceiling)
         found.append(Series(channel, places, hardware.switch_of(places.values()), standard, standard.ledger()))

@@ -6,11 +6,13 @@ from statistics import median
 from ibdoctor.checks.probes.culprits import culprits
 from ibdoctor.checks.probes.paths import bad_paths, undecided
 from ibdoctor.checks.probes.series import Series, all_series
-from ibdoctor.checks.probes.wording import LAUNCH_BLOCKED
+from ibdoctor.checks.probes.wording import LAUNCH_BLOCKED, figure
 from ibdoctor.model.cluster import Cluster
+from ibdoctor.model.nodesets import fold
 from ibdoctor.model.observations import Observation, cannot_tell, rules_out, shows
 from ibdoctor.model.probes import ProbeTest, RankReport
 from ibdoctor.model.subjects import EVERYWHERE
+from ibdoctor.probing.blame import End, Role
 
 
 def trials(cluster: Cluster) -> Iterator[Observation]:
@@ -21,6 +23,7 @@ def trials(cluster: Cluster) -> Iterator[Observation]:
         yield from undecided(series)
         if series.channel.unit and series.ledger.good:
             yield from _measurements(series)
+    yield from _passes(every)
     yield from _launches_work([series for series in every if series.channel in ProbeTest.LAUNCH.channels])
 
 
@@ -29,7 +32,7 @@ def transports(cluster: Cluster) -> Iterator[Observation]:
         if report := host.latest(RankReport):
             detail = (
                 f"{report.library or 'MPI'} used the transport '{report.transport}': "
-                f"{report.microseconds:.3g} us and {report.gigabits:.3g} Gb/s."
+                f"{figure(report.microseconds)} us and {figure(report.gigabits)} Gb/s."
             )
             yield shows("mpi.measured", host.subject(), detail, report.quote)
 
@@ -37,9 +40,9 @@ def transports(cluster: Cluster) -> Iterator[Observation]:
 def _measurements(series: Series) -> Iterator[Observation]:
     name, unit, good = series.channel.value, series.channel.unit, series.ledger.good
     figures = [trial.measured for trial in good if trial.measured is not None]
-    spread = f"the median is {median(figures):.3g}, from {min(figures):.3g} to {max(figures):.3g}"
+    spread = f"the median is {figure(median(figures))}, from {figure(min(figures))} to {figure(max(figures))}"
     for node, trial in {trial.sender.node: trial for trial in good}.items():
-        detail = f"{trial.measured:.3g} {unit} to {trial.receiver.node}; on this rail {spread}."
+        detail = f"{figure(trial.measured or 0)} {unit} to {trial.receiver.node}; on this rail {spread}."
         yield shows(f"link.{name}-measured", series.subject(node), detail, trial.quote)
         if not series.standard.can_judge(trial):
             because = "the port's real rate is unknown, and there are too few pairs to compare"
@@ -48,6 +51,20 @@ def _measurements(series: Series) -> Iterator[Observation]:
         yield cannot_tell(
             "the paths between switches", EVERYWHERE, "give probe a saved scan of the fabric, with --scan"
         )
+
+
+def _passes(every: Sequence[Series]) -> Iterator[Observation]:
+    """Tests that measure nothing would otherwise leave no trace of having run."""
+    channels: dict[str, dict[str, None]] = {}
+    quotes = []
+    for series in every:
+        passed = [node for node in series.places if all(End(node, role) in series.ledger.cleared for role in Role)]
+        if passed and not series.channel.unit:
+            channels.setdefault(fold(passed), {})[series.channel.value] = None
+            quotes.append(series.ledger.good[0].quote)
+    if channels:
+        parts = "; ".join(f"{', '.join(names)} on {nodes}" for nodes, names in channels.items())
+        yield shows("node.probe-passed", EVERYWHERE, f"Passed in both directions: {parts}.", *quotes)
 
 
 def _launches_work(launches: Sequence[Series]) -> Iterator[Observation]:

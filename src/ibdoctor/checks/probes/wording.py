@@ -34,6 +34,10 @@ def sentence(series: Series, trials: Sequence[Trial], between: str) -> str:
     return f"{what} {between} {verb}: {_particulars(series, trials)}."
 
 
+def figure(value: float) -> str:
+    return f"{value:.3g}" if value < 100 else f"{value:,.0f}"
+
+
 def _kind(trial: Trial) -> tuple[str, str, str]:
     if trial.measured is not None:
         return _POOR[trial.channel]
@@ -46,9 +50,9 @@ def _particulars(series: Series, trials: Sequence[Trial]) -> str:
     first = trials[0]
     if first.measured is None:
         return first.note.rstrip(".") or "no reason was given"
-    figure = median(trial.measured for trial in trials if trial.measured is not None)
+    middle = median(trial.measured for trial in trials if trial.measured is not None)
     typical, ceiling = series.standard.typical(first), series.standard.ceiling(first)
-    against = [f"peers get {typical:.3g}"] if typical and abs(typical - figure) > 0.1 * typical else []
+    against = [f"peers get {figure(typical)}"] if typical and abs(typical - middle) > 0.1 * typical else []
     if ceiling and series.channel is Channel.BANDWIDTH:
-        against.append(f"the links and PCIe paths allow about {ceiling:.3g}")
-    return f"{figure:.3g} {series.channel.unit}" + (f", where {' and '.join(against)}" if against else "")
+        against.append(f"the links and PCIe paths allow about {figure(ceiling)}")
+    return f"{figure(middle)} {series.channel.unit}" + (f", where {' and '.join(against)}" if against else "")

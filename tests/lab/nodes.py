@@ -141,7 +141,7 @@ class Cluster:
         (absent / "silence").chmod(0o755)
         for program in SYSTEM_PROGRAMS.split():
             (absent / program).symlink_to("/bin/true" if program in ("dmesg", "mlxlink", "ibv_devinfo") else "silence")
-        self.login = self.folder / "login"
+        self.login = self.folder / ".login"
         self.login.write_text(
             "#!/bin/sh\n"
             f"root={shlex.quote(str(self.folder))}/$1\n"

@@ -253,9 +253,9 @@ batch_limits() {
 
 # srun hands its own caller's environment to this step, so the job's is read from one of its processes.
 job_process() {
-    for file in $(grep -lszx "SLURM_JOB_ID=$job" /proc/[0-9]*/environ); do
-        grep -qsz '^IBDOCTOR_STEP=' "$file" || { file=${file%/*} && echo "${file#/proc/}"; }
-    done | sort -n | tail -n 1
+    grep -lszx "SLURM_JOB_ID=$job" /proc/[0-9]*/environ | while read -r file; do
+        grep -Lsz '^IBDOCTOR_STEP=' "$file"
+    done | sed 's/[^0-9]//g' | sort -n | tail -n 1
 }
 
 job_settings() { tr '\0' '\n' <"$1" | grep -E "$JOB_SETTINGS" | grep -vE '^[^=]*([^P]KEY|TOKEN|SECRET|PASS)'; }

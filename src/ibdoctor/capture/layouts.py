@@ -17,23 +17,28 @@ _USEFUL = re.compile(
     r"|sos_commands/(?:kernel/(?:dmesg|lsmod|uname|modinfo)|networking/(?:ip_|ethtool_-i)|logs/journalctl"
     r"|lustre/lnetctl|filesys/mount|rpm/|dpkg/dpkg_-l)"
     r"|var/log/(?:messages|syslog|kern|dmesg|opensm|slurm)|var/crash/.*dmesg"
-    r"|etc/(?:hosts$|os-release|rdma/|opensm/|ofed/)|proc/(?:cmdline|mounts)$|sys/class/infiniband/"
+    r"|etc/(?:hosts$|os-release|rdma/|opensm/|ofed/)|proc/(?:cmdline|mounts)$"
     r"|commands_txt_output/|pcie_files/|firmware/(?:mst)?(?:flint|mlxconfig|mstconfig|config)|cables/"
     r"|dmesg|journal|ibnetdiscover|ibdiagnet"
+)
+_SYSFS_FILE = re.compile(
+    r"(?:^|/)(sys/(?:class/|devices/\S{1,300}?/)(?:"
+    r"infiniband/[^/]+/(?:\w+|ports/\d+/(?:\w+|gids/0|counters(?:_ext)?/\w+))|net/ib[^/]*/\w+))$"
 )
 _COMMAND_FOLDERS = ("sos_commands/", "firmware/")
 
 
 def is_worth_reading(path: str) -> bool:
     bundle = _BUNDLE.search(path)
-    return bundle is None or _USEFUL.match(bundle["inside"]) is not None
+    return bundle is None or bool(_USEFUL.match(bundle["inside"]) or _SYSFS_FILE.match(bundle["inside"]))
 
 
 def bundled_document(name: str, path: str, opener: Callable[[], AbstractContextManager[IO[bytes]]]) -> Document:
     bundle = _BUNDLE.search(path)
-    if bundle is None:
-        return Document(name, opener, bundled=True)
-    return Document(name, opener, bundle["sos"] or bundle["snapshot"], _command(bundle["inside"]), bundled=True)
+    host = bundle["sos"] or bundle["snapshot"] if bundle else ""
+    if sysfs := _SYSFS_FILE.search(path):
+        return Document(name, opener, host, f"cat /{sysfs[1]}", bundled=True)
+    return Document(name, opener, host, _command(bundle["inside"]) if bundle else "", bundled=True)
 
 
 def _command(inside: str) -> str:

@@ -3,7 +3,7 @@
 import io
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import IO
 
 from ibdoctor.model import frames
@@ -11,34 +11,24 @@ from ibdoctor.model.documents import Document
 from ibdoctor.model.evidence import Gap
 
 
-class _Held(Document, frozen=True):
-    """It can be opened any number of times, and takes a tenth of the memory."""
-
-
 def held(name: str, text: bytes) -> Document:
+    """A document that can be opened any number of times, at a tenth of the memory."""
     packed = zlib.compress(text, 1)
-    return _Held(name, lambda: io.BytesIO(zlib.decompress(packed)))
+    return Document(name, lambda: io.BytesIO(zlib.decompress(packed)))
 
 
-def hold_all(sources: Iterable[Document | Gap]) -> list[Document]:
-    documents: list[Document] = []
-    gaps: list[str] = []
-    for source in sources:
-        if isinstance(source, Gap):
-            gaps.append(frames.frame_gap(source))
-        elif isinstance(source, _Held):
-            documents.append(source)
-        else:
-            with source.open() as stream:
-                documents.append(held(source.name, stream.read()))
-    return [*documents, held(frames.NOT_CHECKED, "".join(gaps).encode())] if gaps else documents
+def hold(document: Document) -> Document:
+    with document.open() as stream:
+        return held(document.name, stream.read())
 
 
-def write_scan(stream: IO[bytes], documents: Iterable[Document]) -> None:
+def write_scan(stream: IO[bytes], sources: Sequence[Document | Gap]) -> None:
     import tarfile
 
     now = time.time()
-    manifest = Document.of(frames.SCAN, frames.frame("", f"{frames.SCAN} {frames.VERSION}", now, ""))
+    gaps = (frames.frame_gap(each) for each in sources if isinstance(each, Gap))
+    manifest = Document.of(frames.SCAN, frames.frame("", f"{frames.SCAN} {frames.VERSION}", now, "") + "".join(gaps))
+    documents = (each for each in sources if isinstance(each, Document))
     with tarfile.open(fileobj=stream, mode="w:gz", compresslevel=6) as archive:
         for document in (manifest, *documents):
             with document.open() as content:

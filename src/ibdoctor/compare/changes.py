@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ibdoctor.compare.fabric import fabric_changes
 from ibdoctor.compare.traits import traits_of
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.hardware import DeviceListing
@@ -25,7 +26,7 @@ def between_hosts(first: Host, second: Host) -> Iterator[Change]:
 
 
 def between_scans(first: Cluster, second: Cluster) -> Iterator[Change]:
-    """One change for all the nodes that share it."""
+    """One change for all the nodes that share it, then the cables."""
     before, after = ({host.name: host for host in cluster.hosts} for cluster in (first, second))
     hosts: dict[Change, list[str]] = {}
     for name in before | after:
@@ -35,7 +36,9 @@ def between_scans(first: Cluster, second: Cluster) -> Iterator[Change]:
             changes = [Change("node", "read", "not read") if name in before else Change("node", "not read", "read")]
         for change in changes:
             hosts.setdefault(change, []).append(name)
-    return (Change(each.what, each.before, each.after, tuple(names)) for each, names in hosts.items())
+    yield from (Change(each.what, each.before, each.after, tuple(names)) for each, names in hosts.items())
+    for cable in fabric_changes(first.fabric, second.fabric):
+        yield Change(f"{cable.kind.value}: {cable.subject}", cable.before or ABSENT, cable.after or ABSENT)
 
 
 def _would_show(host: Host, trait: Trait) -> bool:

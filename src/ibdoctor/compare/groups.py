@@ -65,10 +65,10 @@ def _spreads(hosts: Sequence[Host]) -> Iterator[Spread]:
             # One board has one right firmware, whichever slot it is in.
             part = "" if trait.aspect is Aspect.FIRMWARE else trait.part
             values.setdefault((trait.aspect, part, trait.scope), {}).setdefault(trait.value, []).append((host, trait))
-    for (aspect, part, scope), by_value in values.items():
+    for (aspect, _, scope), by_value in values.items():
         if len(by_value) > 1:
-            variants = (Variant(value, tuple(holders)) for value, holders in by_value.items())
-            label = f"{scope if aspect is Aspect.FIRMWARE else part} {aspect.value}".strip()
+            variants = [Variant(value, tuple(holders)) for value, holders in by_value.items()]
+            label = f"{scope} firmware" if aspect is Aspect.FIRMWARE else variants[0].trait.label
             yield Spread(label, tuple(sorted(variants, key=_merit, reverse=True)))
 
 

@@ -22,7 +22,7 @@ class Aspect(Enum):
     PORT_MTU = "active MTU"
     KEYS = "partition keys"
     CABLE = "cable part"
-    IPOIB = "IPoIB"
+    IPOIB = "IPoIB state"
     MODE = "mode"
     MTU = "MTU"
     KERNEL = "kernel"
@@ -56,6 +56,8 @@ class Trait(Value, frozen=True):
 
     @property
     def label(self) -> str:
+        if self.aspect in (Aspect.MODULE, Aspect.PACKAGE, Aspect.SETTING):
+            return f"{self.aspect.value} {self.part}"
         return f"{self.part} {self.aspect.value}".strip()
 
 

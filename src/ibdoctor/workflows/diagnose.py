@@ -15,10 +15,13 @@ from ibdoctor.model.errors import InputError
 from ibdoctor.model.evidence import Gap
 from ibdoctor.model.history import ALWAYS, Window
 from ibdoctor.model.site import Site
+from ibdoctor.model.sweeping import FabricOptions
 from ibdoctor.readers.documents import read_documents
 from ibdoctor.reasoning.conclusion import conclude
+from ibdoctor.workflows.fabric import fabric_documents
 
 NO_SITE = Site()
+NO_FABRIC = FabricOptions()
 
 
 def diagnose(
@@ -27,16 +30,18 @@ def diagnose(
     failing: Collection[str] = (),
     watch: Watcher | None = None,
     window: Window = ALWAYS,
+    fabric: FabricOptions = NO_FABRIC,
 ) -> Diagnosis:
     """Diagnoses files, folders and archives as one body of evidence. `-` is standard input.
 
     A path that cannot be read is listed in the result's `not_checked`.
-    `window` is the time to read of any history that `watch` has kept.
+    `window` is the time to read of any history that `watch` has kept. `fabric` names a plan or a name map.
     """
     histories = [path for path in paths if is_database(path)]
     if window != ALWAYS and not histories and all(path == "-" or os.path.exists(path) for path in paths):
         raise InputError("--since and --until choose a time in a history from `ibdoctor watch`, and none was given")
-    texts = read_documents(documents([path for path in paths if path not in histories], watch), site)
+    files = documents([path for path in paths if path not in histories], watch)
+    texts = read_documents(chain(fabric_documents(fabric), files), site)
     return diagnose_records(chain(_history_records(histories, window), texts), site=site, failing=failing)
 
 

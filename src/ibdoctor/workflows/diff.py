@@ -16,9 +16,9 @@ from ibdoctor.model.evidence import Gap
 from ibdoctor.model.peers import Comparison
 from ibdoctor.model.site import Site
 from ibdoctor.readers.documents import read_documents
+from ibdoctor.workflows.diagnose import NO_SITE
 
 Path = str | os.PathLike[str]
-NO_SITE = Site()
 
 
 def diff_scans(first: Path, second: Path, *, site: Site = NO_SITE) -> Comparison:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ibdoctor.assembly.cluster import assemble
 from ibdoctor.capture.files import documents
 from ibdoctor.capture.probes.trials import describe
-from ibdoctor.capture.scans import hold_all
+from ibdoctor.capture.scans import hold
 from ibdoctor.model.diagnosis import Diagnosis
 from ibdoctor.model.documents import Document, Record
 from ibdoctor.model.errors import InputError
@@ -64,7 +64,7 @@ def _read_scans(options: ProbeOptions, site: Site) -> tuple[list[Document], list
             raise InputError(f"{source.what}: {source.because}")
         return source
 
-    scans = hold_all(map(readable, documents(options.scans, None)))
+    scans = [hold(readable(source)) for source in documents(options.scans, None)]
     records = list(read_documents(scans, site))
     if options.scans and not assemble(records, site).fabric.links:
         raise InputError("--scan has no map of the fabric; make one with `ibdoctor scan --fabric --save FILE`")

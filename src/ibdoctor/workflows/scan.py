@@ -5,17 +5,21 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import chain
 
+from msgspec.structs import replace
+
 from ibdoctor.capture import local
 from ibdoctor.capture.collector import Depth, script, unless_ports_were_seen
 from ibdoctor.capture.nodes import collect_in_job, collect_over_ssh
 from ibdoctor.capture.remote import Connection as Connection
 from ibdoctor.capture.saving import atomic_file
-from ibdoctor.capture.scans import hold_all, write_scan
+from ibdoctor.capture.scans import write_scan
 from ibdoctor.model.diagnosis import Diagnosis
 from ibdoctor.model.documents import Document
 from ibdoctor.model.evidence import Gap
 from ibdoctor.model.site import Site
-from ibdoctor.workflows.diagnose import NO_SITE, diagnose_documents
+from ibdoctor.model.sweeping import FabricOptions
+from ibdoctor.workflows.diagnose import NO_FABRIC, NO_SITE, diagnose_documents
+from ibdoctor.workflows.fabric import fabric_documents
 
 NODE_SECONDS = local.FULL_SECONDS
 
@@ -24,7 +28,7 @@ def scan(
     nodes: Sequence[str] = (),
     *,
     job: str = "",
-    also: Iterable[Document | Gap] = (),
+    fabric: FabricOptions = NO_FABRIC,
     save: str | os.PathLike[str] | None = None,
     site: Site = NO_SITE,
     failing: Collection[str] = (),
@@ -33,13 +37,15 @@ def scan(
     connection: Connection | None = None,
     on_node: Callable[[], object] | None = None,
 ) -> Diagnosis:
-    """Diagnoses the nodes, or those of a running Slurm job, or else this node.
+    """Diagnoses the nodes, or those of a running Slurm job, and the fabric if asked; or else this node.
 
-    `also` is further evidence, such as the fabric's. A node that cannot be read is listed in the
-    result's `not_checked`. Ctrl-C ends the collection, and what has come in is saved and diagnosed.
+    A node that cannot be read is listed in the result's `not_checked`.
+    Ctrl-C ends the collection, and what has come in is saved and diagnosed.
     """
+    sweep = fabric.sweep or bool(fabric.plan)
 
     def sources() -> Iterator[Document | Gap]:
+        yield from fabric_documents(replace(fabric, sweep=False))
         excluded, finished = site.exclude_adapters, True
         if job:
             documents, finished = collect_in_job(job, seconds=seconds, excluded=excluded)
@@ -48,8 +54,10 @@ def scan(
                 nodes, seconds=seconds, excluded=excluded, sudo=sudo, connection=connection, on_node=on_node
             )
         else:
-            documents = [local.start(Depth.FULL, excluded=excluded, sudo=sudo, seconds=seconds)()]
-        yield from chain(documents, unless_ports_were_seen(documents), also if finished else ())
+            documents = [] if sweep else [local.start(Depth.FULL, excluded=excluded, sudo=sudo, seconds=seconds)()]
+        yield from chain(documents, unless_ports_were_seen(documents) if documents else ())
+        if sweep and finished:
+            yield from fabric_documents(replace(fabric, sweep=True, plan="", node_name_map=""))
 
     return diagnose_and_save(sources(), save, site=site, failing=failing)
 
@@ -61,9 +69,12 @@ def diagnose_and_save(
     site: Site = NO_SITE,
     failing: Collection[str] = (),
 ) -> Diagnosis:
-    """The file is opened before a lazy `sources` starts its work, so that a wrong path costs none of it."""
+    """Each document must open more than once.
+
+    The file is opened before a lazy `sources` starts its work, so that a wrong path costs none of it.
+    """
     with atomic_file(save, private=True) if save else nullcontext() as stream:
-        documents = hold_all(_until_interrupted(sources))
+        documents = list(_until_interrupted(sources))
         if stream:
             write_scan(stream, documents)
     return diagnose_documents(documents, site=site, failing=failing)

@@ -9,10 +9,10 @@ from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import value_of
 from ibdoctor.model.hardware import Adapter, LinkLayer, PhysicalState, Port
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, Stance, hints, shows, suggests
+from ibdoctor.model.observations import Observation, Stance, hints, rules_out, shows, suggests
 from ibdoctor.model.peers import Aspect
 from ibdoctor.model.rates import Speed
-from ibdoctor.model.subjects import Subject
+from ibdoctor.model.subjects import Place, Subject
 from ibdoctor.model.subnet import partition_of
 
 DIFFERS = "node.differs"
@@ -42,7 +42,8 @@ _RULES = {
     Aspect.UCX: (DIFFERS, Clarity.MINORITY),
 }
 _OF_THE_LINK = (Aspect.PCIE, Aspect.SPEED, Aspect.RATE, Aspect.WIDTH)
-_VERSIONS = (Aspect.FIRMWARE, Aspect.KERNEL, Aspect.DRIVER, Aspect.STACK, Aspect.MPI, Aspect.UCX)
+# In a rolling upgrade the majority may be the broken side, and a module may be one that nothing here needs.
+_AT_MOST_A_WARNING = (Aspect.FIRMWARE, Aspect.MPI, Aspect.MODULE)
 # Other checks know more about these than that they differ.
 _JUDGED_ELSEWHERE = (Aspect.ADAPTER, Aspect.STATE, Aspect.ADDRESS)
 _MOST_DIFFERENCES_NAMED = 4
@@ -62,6 +63,8 @@ def odd_ones_out(cluster: Cluster) -> Iterator[Observation]:
             others.setdefault(oddity.host.name, []).append((stance, oddity))
         else:
             yield _observation(finding, stance, _subject(oddity), [oddity])
+            if oddity.trait.aspect is Aspect.LINK:
+                yield rules_out("link.unused", _subject(oddity), "its peers use this port")
     for each in others.values():
         each.sort(key=lambda pair: (-pair[0], -pair[1].clarity))
         yield _observation(DIFFERS, each[0][0], each[0][1].host.subject(), [oddity for _, oddity in each])
@@ -75,7 +78,7 @@ def _stance(oddity: Oddity) -> Stance | None:
         needed = Clarity.RARE
     if oddity.clarity < needed:
         return hints if needed is Clarity.MINORITY else None
-    if aspect is Aspect.FIRMWARE and adapter and adapter.board_id:
+    if (aspect is Aspect.FIRMWARE and adapter and adapter.board_id) or (aspect is Aspect.MODULE and oddity.peers > 1):
         return shows
     # Any two nodes differ in something.
     return hints if oddity.clarity is Clarity.APART and oddity.peers == 1 and needed > Clarity.MINORITY else suggests
@@ -107,15 +110,14 @@ def _finding(oddity: Oddity) -> str:
 
 def _observation(finding: str, stance: Stance, subject: Subject, found: Sequence[Oddity]) -> Observation:
     first, named = found[0], found[:_MOST_DIFFERENCES_NAMED]
-    detail = " ".join(map(_sentence, named))
+    detail = " ".join(_sentence(each, whole=subject.places[0] == Place(each.host.name)) for each in named)
     if len(found) > len(named):
         detail += f" It differs in {len(found) - len(named)} more."
     is_apart = first.clarity is Clarity.APART
     severity = None
     if is_apart and first.peers > 1 and finding != DIFFERS:
         severity = Severity.ERROR
-    elif first.trait.aspect in _VERSIONS:
-        # In a rolling upgrade the majority may be the broken side.
+    elif first.trait.aspect in _AT_MOST_A_WARNING:
         severity = Severity.WARNING
     return stance(
         finding,
@@ -128,11 +130,11 @@ def _observation(finding: str, stance: Stance, subject: Subject, found: Sequence
     )
 
 
-def _sentence(oddity: Oddity) -> str:
+def _sentence(oddity: Oddity, *, whole: bool) -> str:
     trait, peer = oddity.trait, oddity.usual.holders[0][0].name
-    peers = f"{peer} has" if oddity.peers == 1 else f"{oddity.peers:,} peers have"
-    label = trait.aspect.value if trait.place.device or trait.place.interface else trait.label
-    return f"Its {label} is {trait.value}, where {peers} {oddity.usual.value}."
+    peers = peer if oddity.peers == 1 else f"{oddity.peers:,} peers"
+    label = trait.label if whole else trait.aspect.value
+    return f"Its {label} is {trait.value}, but {oddity.usual.value} on {peers}."
 
 
 def _part(oddity: Oddity) -> tuple[Adapter | None, Port | None]:

@@ -8,7 +8,7 @@ from ibdoctor.model.evidence import value_of
 from ibdoctor.model.hardware import DeviceListing, PhysicalState, Port
 from ibdoctor.model.host import Host
 from ibdoctor.model.nodesets import expand
-from ibdoctor.model.observations import Observation, cannot_tell, shows, suggests
+from ibdoctor.model.observations import Observation, cannot_tell, rules_out, shows, suggests
 from ibdoctor.model.site import Expectation
 from ibdoctor.model.subjects import UNNAMED
 
@@ -49,8 +49,9 @@ def _judged(host: Host, expected: Expectation, *, is_partial: bool) -> Iterator[
         # With spare ports about, any of them may be the one that should be up.
         stance = shows if len(ports) <= expected.ports else suggests
         finding = "link.disabled" if value_of(port.physical) is PhysicalState.DISABLED else "link.down"
-        detail = f"It has no link. {wanted} to have one, and {len(linked)} do."
+        detail = f"It has no link. {wanted} with one, and it has {len(linked)}."
         yield stance(finding, host.subject(adapter, port), detail, port.state, port.physical)
+        yield rules_out("link.unused", host.subject(adapter, port), "the site expects more links")
 
 
 def _is_narrow(port: Port, rate: float) -> bool:

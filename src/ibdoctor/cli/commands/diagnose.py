@@ -12,6 +12,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from ibdoctor.cli import output
+from ibdoctor.cli.fabric_options import add_fabric_options, fabric_options_of
 from ibdoctor.cli.progress import file_progress
 from ibdoctor.cli.reporting import add_report_options, report, site_of
 from ibdoctor.cli.statuses import Status
@@ -24,6 +25,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="a file, folder or archive; - is standard input")
     parser.add_argument("--bad", metavar="NODESET", default="", help="the nodes that fail; the others work")
     add_window_options(parser)
+    add_fabric_options(parser, sweep=False)
     add_report_options(parser)
 
 
@@ -32,7 +34,14 @@ def run(arguments: Namespace) -> int:
     if "-" in paths and sys.stdin.isatty():
         print("Paste the output and your description, then press Ctrl-D on an empty line.", file=sys.stderr)
     with file_progress() as watch:
-        diagnosis = diagnose(*paths, site=site, failing=expand(arguments.bad), watch=watch, window=window)
+        diagnosis = diagnose(
+            *paths,
+            site=site,
+            failing=expand(arguments.bad),
+            watch=watch,
+            window=window,
+            fabric=fabric_options_of(arguments),
+        )
     names = {"stdin" if path == "-" else path for path in paths}
     unread = [gap for gap in diagnosis.not_checked if gap.requested and gap.what in names]
     for gap in unread:

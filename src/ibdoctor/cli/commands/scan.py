@@ -5,6 +5,7 @@ examples:
   ibdoctor scan -w 'node[001-500]' --save monday.tgz
   ibdoctor scan -w @slurm:gpu --bad gpu07      what sets gpu07 apart?
   ibdoctor scan --job 81234                    inside your own job: no ssh, no root
+  ibdoctor scan --fabric --plan cabling.csv    every switch and cable, from this node
 
 Nothing is installed or changed on the nodes. Ctrl-C keeps what has come in.
 """
@@ -14,6 +15,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ibdoctor.cli.fabric_options import add_fabric_options, fabric_options_of
 from ibdoctor.cli.nodes import add_connection_options, connection_of, nodes_of
 from ibdoctor.cli.numbers import positive
 from ibdoctor.cli.progress import new_progress
@@ -38,6 +40,7 @@ def configure(parser: ArgumentParser) -> None:
         help="seconds allowed to each node (default: %(default)s)",
     )
     add_connection_options(parser)
+    add_fabric_options(parser)
     add_report_options(parser)
 
 
@@ -51,6 +54,7 @@ def run(arguments: Namespace) -> int:
         diagnosis = scan(
             nodes,
             job=arguments.job or "",
+            fabric=fabric_options_of(arguments),
             save=arguments.save,
             site=site,
             failing=failing,

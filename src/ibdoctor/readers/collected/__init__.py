@@ -3,6 +3,6 @@
 from ibdoctor.readers.blocks import Tool
 
 TOOLS = (
-    Tool("sysfs", ("class/infiniband/", "class/net/ib", "/infiniband/mlx", "/current_link_"), ("sysfs",)),
+    Tool("sysfs", ("class/infiniband/", "class/net/ib", "/infiniband/mlx", "/current_link_"), ("sysfs", "cat")),
     Tool("notes", (), ("not-checked", "finished", "ibdoctor-scan")),
 )

@@ -35,8 +35,10 @@ class Folder(dict[str, tuple[str, Line]]):
 def files_in(block: Block) -> Iterator[File]:
     if block.ran("sysfs"):
         return _collected(block.lines)
-    catted = list(_catted(block)) if block.ran("cat") else []
-    return iter(catted) if catted else _listed(block.lines)
+    if not block.ran("cat"):
+        return _listed(block.lines)
+    catted = list(_catted(block)) if "sys/" in block.command else []
+    return iter(catted) if catted else _listed([line for line in block.lines if "/" in line.body])
 
 
 def _collected(lines: Sequence[Line]) -> Iterator[File]:

@@ -1,0 +1,155 @@
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from ibdoctor import Verdict
+from ibdoctor.cli.main import main
+from ibdoctor.knowledge import drain
+from ibdoctor.knowledge.findings import known_ids
+from ibdoctor.model.site import Expectation, Site
+from ibdoctor.workflows.check import check, reason_to_drain
+from tests.lab.nodes import DOWN, NO_MANAGER, Node
+from tests.support import IBDOCTOR, ROOT, alarms
+
+CALLERS = ("slurm", "nhc", "nagios", "npd")
+OVERHEATED = "mlx5_core 0000:11:00.0: poll_health:825:(pid 0): device's health compromised - reached miss count"
+
+
+@pytest.fixture
+def node(tmp_path):
+    return Node(tmp_path / "n1", adapters=2)
+
+
+@pytest.fixture
+def answer(node, capsys):
+    def call(caller, *more):
+        try:
+            status = main(["check", "--root", str(node.root), "--for", caller, *map(str, more)])
+        except SystemExit as stop:
+            status = stop.code
+        return status, capsys.readouterr().out
+
+    return call
+
+
+def drained_for(node, **site):
+    found = reason_to_drain(check(root=node.root, site=Site(**site)))
+    return found and found.id
+
+
+@pytest.mark.parametrize(
+    ("damage", "statuses"),
+    [
+        (lambda node: node, (0, 0, 0, 0)),
+        (lambda node: node.unplug(0).unplug(1), (1, 1, 2, 1)),
+        (lambda node: node.port(0, **NO_MANAGER).port(1, **NO_MANAGER).interface(carrier=0), (0, 0, 2, 1)),
+        (lambda node: node.port(rate="50 Gb/sec (1X HDR)"), (0, 0, 1, 1)),
+    ],
+    ids=["healthy", "no link", "no subnet manager", "one lane"],
+)
+def test_each_caller_gets_its_own_statuses(node, answer, damage, statuses):
+    damage(node)
+    assert tuple(answer(caller)[0] for caller in CALLERS) == statuses
+
+
+@pytest.mark.parametrize(
+    "mistake", [["--bogus"], ["--timeout", "0"], ["--site", "/no/such/file"], ["--root", "/no/such"]]
+)
+def test_our_own_failure_is_unknown_and_never_drains(answer, mistake):
+    assert tuple(answer(caller, *mistake)[0] for caller in CALLERS) == (0, 0, 3, 2)
+
+
+def test_a_crash_never_drains(answer, monkeypatch):
+    monkeypatch.setattr("ibdoctor.cli.commands.check.check", lambda **_: 1 / 0)
+    status, line = answer("slurm")
+    assert (status, line.startswith("ibdoctor failed")) == (0, True)
+
+
+def test_the_reason_is_short_safe_and_starts_with_the_finding(tmp_path, capsys):
+    Node(tmp_path, adapters=0).write("sys/class/infiniband/mlx5_0'$(id)`/ports/1", link_layer="InfiniBand", **DOWN)
+    assert main(["check", "--root", str(tmp_path), "--for", "npd"]) == 1
+    assert re.fullmatch(r"link\.down [\w .,:/=+-]{1,70}\n", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        lambda node: node.unplug(1),
+        lambda node: node.port(1, link_layer="Ethernet", state="1: DOWN", phys_state="3: Disabled"),
+        lambda node: node.port(folder="counters", symbol_error=65535, link_downed=40, port_rcv_errors=9000),
+    ],
+    ids=["unused port", "Ethernet port", "old counts"],
+)
+def test_what_is_no_fault_does_not_drain(node, harmless):
+    assert drained_for(harmless(node)) is None
+
+
+@pytest.mark.parametrize(("logged", "drains"), [(86000, True), (500, False)])
+def test_a_logged_fault_drains_for_an_hour(node, logged, drains):
+    node.write("var/log", dmesg=f"[{logged}.000000] {OVERHEATED}")
+    assert (drained_for(node) == "adapter.firmware-fault") is drains
+
+
+def test_the_site_edits_the_list_but_cannot_drain_for_a_shared_cause(node):
+    node.port(0, **NO_MANAGER).port(1, **NO_MANAGER)
+    assert drained_for(node, drain=("sm.missing",)) is None
+    node.unplug(0).unplug(1)
+    assert (drained_for(node), drained_for(node, drain=())) == ("link.down", None)
+
+
+@pytest.mark.parametrize(
+    ("damage", "expected", "reason"),
+    [
+        (lambda node: node, Expectation(2, 200), None),
+        (lambda node: node, Expectation(3, 200, hosts="gpu[1-9]"), None),
+        (lambda node: node.port(1, **NO_MANAGER), Expectation(2, 200), None),
+        (lambda node: node, Expectation(3), "pci.adapter-missing"),
+        (lambda node: node.unplug(1), Expectation(2), "link.down"),
+        (lambda node: node.port(1, rate="100 Gb/sec (4X EDR)"), Expectation(2, 200), "link.speed-degraded"),
+        (lambda node: node.port(1, rate="100 Gb/sec (2X HDR)"), Expectation(2, 200), "link.width-degraded"),
+    ],
+)
+def test_expectations(node, damage, expected, reason):
+    assert drained_for(damage(node), expect=(expected,)) == reason
+
+
+def test_an_empty_root_is_undecided_and_borrows_nothing_from_this_machine(tmp_path):
+    diagnosis = check(root=tmp_path)
+    assert (diagnosis.verdict, diagnosis.cluster.hosts) == (Verdict.UNDECIDED, ())
+
+
+def test_a_bare_tree_is_enough(tmp_path):
+    port = tmp_path / "a root/sys/class/infiniband/mlx5_0/ports/1"
+    port.mkdir(parents=True)
+    (port / "state").write_text("4: ACTIVE")
+    (port / "rate").write_text("25 Gb/sec (1X EDR)")
+    assert alarms(check(root=tmp_path / "a root")) == ["link.width-degraded"]
+
+
+def test_the_drain_list_is_real_and_published():
+    page = (ROOT / "docs/health-checks.md").read_text()
+    assert [name for name in drain.DEFAULT if name not in known_ids() or f"`{name}`" not in page] == []
+
+
+@pytest.mark.lab
+@pytest.mark.parametrize(
+    ("broken", "program", "dies"), [(False, IBDOCTOR, False), (True, IBDOCTOR, True), (True, "false", False)]
+)
+def test_the_nhc_snippet(node, broken, program, dies):
+    if broken:
+        node.unplug(0).unplug(1)
+    script = 'set -f; die() { echo "DIED $2"; }; log() { :; }; . "$0"; check_ibdoctor --root "$1"'
+    command = ["bash", "-c", script, ROOT / "integrations/nhc/ibdoctor.nhc", node.root]
+    result = subprocess.run(command, env={**os.environ, "IBDOCTOR": program}, capture_output=True, text=True)
+    assert (result.returncode, result.stdout.startswith("DIED link.down")) == (int(dies), dies)
+
+
+def test_the_npd_snippet(node):
+    (rule,) = json.loads((ROOT / "integrations/npd/ibdoctor.json").read_text())["rules"]
+    words = [str(node.root) if word == "/host" else word for word in rule["args"]]
+    assert main(words) == 0
+    node.unplug(0).unplug(1)
+    assert main(words) == 1

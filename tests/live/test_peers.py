@@ -1,0 +1,123 @@
+import pytest
+
+from ibdoctor import Confidence, Severity, Verdict
+from ibdoctor.model.site import Site
+from tests.lab.nodes import CONNECTX3
+from tests.live.support import DOWN, copies, judged
+from tests.support import alarms, diagnosis_of, faults, finding
+
+OLD_FIRMWARE = {"20.39.1002": "20.31.1014"}
+OLD_KERNEL = {"5.14.0-427": "5.14.0-362"}
+EDR = {"200 Gb/sec (4X HDR)": "100 Gb/sec (4X EDR)"}
+
+
+@pytest.mark.parametrize(
+    ("name", "edits", "only"),
+    [
+        ("link.speed-degraded", EDR, "mlx5_1"),
+        ("link.width-degraded", {"200 Gb/sec (4X HDR)": "100 Gb/sec (2X HDR)"}, "mlx5_1"),
+        ("link.down", DOWN, "mlx5_1"),
+        ("link.disabled", {**DOWN, "5: LinkUp": "3: Disabled"}, "mlx5_1"),
+        ("adapter.wrong-port-type", {"link_layer:InfiniBand": "link_layer:Ethernet"}, "mlx5_1"),
+        ("adapter.firmware-mismatch", OLD_FIRMWARE, ""),
+        ("pci.link-degraded", {"current_link_width:16": "current_link_width:4"}, "0000:21"),
+        ("ipoib.mode-mismatch", {"datagram": "connected", "mtu:2044": "mtu:65520"}, ""),
+        ("ipoib.mtu-mismatch", {"mtu:2044": "mtu:1500"}, ""),
+        ("ipoib.not-configured", {"flags:0x1003": "flags:0x1002"}, ""),
+        ("partition.not-member", {"pkeys/0:0xffff": "pkeys/0:0x8002"}, "mlx5_1"),
+        ("driver.module-missing", {"rdma_ucm": "loop"}, ""),
+        ("verbs.memlock-limit", {"unlimited": "1073741824"}, ""),
+        ("node.differs", OLD_KERNEL, ""),
+    ],
+)
+def test_the_odd_node_is_named(name, edits, only):
+    diagnosis = judged(copies("n[1-4]"), copies("n5", edits, only))
+    assert set(alarms(diagnosis)) <= {name, *finding(diagnosis, name).explains}
+    assert alarms(diagnosis)[0] == name
+    assert finding(diagnosis, name).hosts == ("n5",)
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        lambda: [copies("n[1-6]")],
+        lambda: [copies("n[1-6]"), copies("n[7-8]", {**OLD_KERNEL, "datagram": "connected"}, card=CONNECTX3, adapters=1)],
+        lambda: [copies("n[1-6]"), copies("login1", {**OLD_KERNEL, **OLD_FIRMWARE}, adapters=1)],
+        lambda: [copies("n[1-6]", DOWN, "mlx5_1")],
+        lambda: [copies("n[1-6]"), copies("n7", {"MT_0000000223": "MT_0000000222", "200 Gb/sec (4X": "100 Gb/sec (2X", **OLD_FIRMWARE})],
+        lambda: [copies("n[1-6]"), copies("n[7-10]", adapters=1)],
+        lambda: [copies("n[1-6]", EDR), copies("n7")],
+        lambda: [copies("n[1-6]"), copies("n[7-11]", {"pkeys/0:0xffff": "pkeys/0:0x8002"}, "mlx5_1")],
+    ],
+    ids=["alike", "two generations", "another role", "spare ports", "an HDR100 card", "two builds", "one faster node", "two tenants"],
+)  # fmt: skip
+def test_a_healthy_mixture_raises_nothing(groups):
+    assert judged(*groups()).verdict is Verdict.HEALTHY
+
+
+def test_a_cable_in_the_other_port_is_no_fault():
+    usual, other = copies("n[1-4]", DOWN, "mlx5_1", adapters=3), copies("n5", DOWN, "mlx5_2", adapters=3)
+    assert judged(usual, other).verdict is Verdict.HEALTHY
+
+
+@pytest.mark.parametrize("left", [0, 1])
+def test_a_missing_adapter(left):
+    found = finding(judged(copies("n[1-4]"), copies("n5", adapters=left)), "pci.adapter-missing")
+    assert found.hosts == ("n5",)
+    assert "4 peers have 2" in found.summary
+
+
+def test_a_version_split_is_a_warning_until_it_goes_with_a_failure():
+    def mismatch(**options):
+        return finding(judged(copies("n[1-2]", OLD_FIRMWARE), copies("n[3-7]"), **options), "adapter.firmware-mismatch")
+
+    assert (mismatch().severity, mismatch().hosts) == (Severity.WARNING, ("n1", "n2"))
+    upgraded = mismatch(failing=[f"n{n}" for n in range(3, 8)])
+    assert (upgraded.severity, len(upgraded.hosts)) == (Severity.ERROR, 5)
+    assert "n[3-7]" in upgraded.summary
+
+
+def test_the_reference_node_outvotes_the_majority():
+    diagnosis = judged(copies("n1", OLD_KERNEL), copies("n[2-4]"), site=Site(reference="n1"))
+    assert finding(diagnosis, "node.differs").hosts == ("n2", "n3", "n4")
+
+
+def test_what_sets_the_failing_node_apart_ranks_first():
+    diagnosis = judged(copies("n[1-5]"), copies("n6", DOWN, "mlx5_1"), copies("n7", OLD_KERNEL), failing=["n7"])
+    assert alarms(diagnosis)[:2] == ["node.differs", "link.down"]
+
+
+def test_a_slow_majority_is_only_suspected():
+    found = finding(judged(copies("n[1-6]", EDR), copies("n[7-8]")), "link.speed-degraded")
+    assert (found.confidence, len(found.hosts)) == (Confidence.POSSIBLE, 6)
+
+
+def ibstat(firmware="16.35.2000", rate=100):
+    return f"CA 'mlx5_0'\n\tCA type: MT4119\n\tFirmware version: {firmware}\n\tPort 1:\n\t\tState: Active\n\t\tPhysical state: LinkUp\n\t\tRate: {rate}\n\t\tLink layer: InfiniBand"
+
+
+def pdsh(**outputs):
+    return "\n".join(f"{host}: {line}" for host, text in outputs.items() for line in text.split("\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "odd"),
+    [
+        ("adapter.firmware-mismatch", ibstat(firmware="16.26.1040")),
+        ("link.speed-degraded", ibstat(rate=56)),
+        ("link.width-degraded", ibstat(rate=25)),
+    ],
+)
+def test_pasted_pdsh_output(name, odd):
+    diagnosis = diagnosis_of(pdsh(cn01=ibstat(), cn02=ibstat(), cn03=odd, cn04=ibstat()))
+    assert finding(diagnosis, name).hosts == ("cn03",)
+
+
+def test_pasted_clush_output():
+    rule = "-" * 15
+    command = "$ clush -b -w cn[01-20] cat /sys/class/net/ib0/mode"
+    diagnosis = diagnosis_of(
+        f"{command}\n{rule}\ncn[01-06,08-20] (19)\n{rule}\nconnected\n{rule}\ncn07\n{rule}\ndatagram"
+    )
+    assert faults(diagnosis)[0] == "ipoib.mode-mismatch"
+    assert finding(diagnosis, "ipoib.mode-mismatch").hosts == ("cn07",)

@@ -40,12 +40,15 @@ def redacted(text, mapping=None, **options):
         ("It fails on vega[01-16] and on vega22.", "vega"),
         ("filer2:/export /home/mlopez nfs4 rw,addr=172.16.0.9", "filer2 mlopez 172.16.0.9"),
         ("### ibdoctor 1 host=orion time=1700000000.000 command=ibstat", "orion"),
+        ("[vega10.example.org:4187] and vega11.nvidia.com", "vega example.org"),
         ("write to maria.lopez@acme.com", "maria lopez acme"),
         ('[1] "H-0c42a10300172b90"[1](c42a10300172b90) # "orion HCA-1" lid 6', "orion 172b90"),
         ('Switch 36 "S-0002c903008f8700" # "MF0;hall-b-top:SX6036/U1" lid 1', "hall-b-top 8f8700"),
         ("NodeDescription.........orion mlx5_0", "orion"),
         ("Port Name=orion/U1/P1", "orion"),
         ("node_guid: 0c42:a103:0017:2b90", "0017:2b90"),
+        ("ports/1/gids/0:fe80:0000:0000:0000:0c42:a103:0017:2b90", "0c42 0017"),
+        ("0000:0000:0c42:a103:0017:2b90", "0c42 0017"),
         ("binding to port GUID 0x2c90300100051", "100051"),
         ("Base MAC:  0c42a1172b90  4", "172b90"),
         ("link/ether 0C:42:A1:17:2B:90 brd ff:ff:ff:ff:ff:ff", "17:2B:90"),
@@ -78,7 +81,8 @@ def test_identifiers_go(line, identifiers):
         "brd 00:ff:ff:ff:ff:12:40:1b:ff:ff:00:00:00:00:00:00:ff:ff:ff:ff",
         "Default=0x7fff, ipoib, Q_Key=0x0b1b : ALL=full; pkey 0x8001",
         "node_guid: 0000:0000:0000:0000 Port GUID: 0x0000000000000000",
-        "subnet_prefix 0xfe80000000000000",
+        "subnet_prefix 0xfe80000000000000 fe80:0000:0000:0000",
+        "### ibdoctor 1 host= time=1700000000.000 command=ibdoctor-scan 1",
         "m_key 0x0000000000000000 sm_key 0x0000000000000001 m_key_lease_period 60",
         "inet 127.0.1.1/8 netmask 255.255.252.0 via 0.0.0.0 inet6 ::1/128",
         "MLNX_OFED_LINUX-23.10-2.1.3.1: driver version 40.100.1.2, kernel 3.10.0-957.1.3.el7",
@@ -145,6 +149,10 @@ def test_like_names_stay_alike_and_others_apart():
     shapes = [re.sub(r"\d+", "#", name) for name in names]
     assert [shapes.index(shape) for shape in shapes] == [0, 0, 2, 2, 4]
     assert len(set(names)) == 5
+
+
+def test_a_host_named_like_a_part_goes_and_the_part_stays():
+    assert redacted("[root@gpu1 ~]# nvidia-smi topo -m\nGPU1 NIC0") == "[root@host-a1 ~]# nvidia-smi topo -m\nGPU1 NIC0"
 
 
 def test_equal_keys_stay_equal_and_out_of_the_mapping():

@@ -1,7 +1,8 @@
 """Recognises host, switch, user and domain names, and serial numbers, by where they stand in a line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from ibdoctor.redaction.names import NODE_SET, Kind, members_of
 from ibdoctor.redaction.vocabulary import is_device, is_ordinary_word, is_public_domain
@@ -14,7 +15,7 @@ _HOSTS = rf"{_NAME}(?::\d+)?(?:,{_NAME}(?::\d+)?){{0,200}}"
 _TIME = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
 _USER = r"[A-Za-z][\w.-]{0,63}+"
 _FAN_OUT = r"\b(?:clush|pdsh|srun|sbatch) [^|;]{0,80}?-w"
-_SAYS_A_HOST = r"(?i:hosts?|nodes?|server|client|peer|machine|on|from|ssh|ping|processor)"
+_SAYS_A_HOST = "host|node|server|client|peer|machine|on|from|ssh|ping|processor"
 _SAYS_A_SERIAL = r"(?i:serial(?:[ _]?(?:number|num|no))?|service tag|\bs/?n)"
 _AFTER_A_GUID = r"^0x[0-9a-f]{16}\s++\"|^Switch: 0x\w+ |guid 0x\w+(?:: '| \()|lid [\d-]+ \""
 _ENDINGS = (
@@ -23,23 +24,25 @@ _ENDINGS = (
     "za|ac\\.\\w\\w"
 )
 
+# A pattern is tried only on lines with one of its hints.
 # What stands in `host` is surely a name. In `maybe` it is one only if it looks like one, as node07 does.
 _PLACES = [
-    (hint, re.compile(pattern))
-    for hint, pattern in (
+    (hints.split("|"), re.compile(pattern))
+    for hints, pattern in (
         ("@", rf"{_START}(?P<user>[A-Za-z_][\w.+-]{{0,63}}+)@(?P<host>{_NAME})"),
-        (":", rf"^[\s>]*+(?P<host>{_NAME}):[~/]\S{{0,200}}+ ?[#$>]"),
-        (":", rf"{_TIME} (?P<host>{_NAME}) (?:(?:kern\.\w+ )?kernel|[A-Za-z][\w./-]{{0,60}}+\[\d+\]): "),
-        (":", rf"{_TIME} (?P<maybe>{_NAME}) [A-Za-z][\w./-]{{0,60}}+: "),
+        (":~|:/", rf"^[\s>]*+(?P<host>{_NAME}):[~/]\S{{0,200}}+ ?[#$>]"),
+        ("kernel: |]: ", rf"{_TIME} (?P<host>{_NAME}) (?:(?:kern\.\w+ )?kernel|[A-Za-z][\w./-]{{0,60}}+\[\d+\]): "),
+        (": ", rf"{_TIME} (?P<maybe>{_NAME}) [A-Za-z][\w./-]{{0,60}}+: "),
         ("[", rf"\[(?![0-9a-f]{{4}}:\w{{4}}\])(?P<host>{_NAME})(?::\d{{2,}} *(?:: *\w+ *){{0,2}}\]|\](?=\[\[\d+,))"),
-        (":", rf"{_START}(?P<host>{_NAME})(?::\d+:\d+ (?:\[\d+\]|NCCL)|:(?:rank|pid)\d|\.\d{{3,7}}(?:PSM|ipath|hfi))"),
+        ("nccl|:rank|:pid|psm|ipath|hfi",
+         rf"{_START}(?P<host>{_NAME})(?::\d+:\d+ (?:\[\d+\]|NCCL)|:(?:rank|pid)\d|\.\d{{3,7}}(?:PSM|ipath|hfi))"),
         (":", rf"^[\s>]*+(?P<maybe>{_NAME}):(?:\s|$)(?!(?:[0-9a-f]{{2}} ){{4}})"),
         (":/", rf"{_START}(?P<maybe>{_NAME}):/(?!/)"),
-        ("host", rf"(?i:host(?:name)?|hostname set to)\"? *+[=:<] *+[\"'<]?(?P<host>{_HOSTS})(?![\w ]*[a-z] [a-z])"),
+        ("host", rf"(?i:host(?:name)?|hostname set to)\"? *+[=:<] *+[\"'<]?(?P<host>{_HOSTS})(?!=| [a-z]++ [a-z])"),
         ("linux", rf"\bLinux (?P<host>{_NAME}) \d\.\d+\.\d"),
-        ("-", rf"(?:\s(?:-H|--?hosts?|--nodelist)|{_FAN_OUT})[ =](?P<host>{_HOSTS})"),
-        ("node", rf"\b(?:NodeName|NodeList|NodeHostName|NODELIST)=(?P<host>{_HOSTS})"),
-        ("", rf"\b{_SAYS_A_HOST}:? ['\"(]?(?P<maybe>{_HOSTS})"),
+        (" -h|-host|-nodelist| -w", rf"(?:\s(?:-H|--?hosts?|--nodelist)|{_FAN_OUT})[ =](?P<host>{_HOSTS})"),
+        ("name=|list=", rf"\b(?:NodeName|NodeList|NodeHostName|NODELIST)=(?P<host>{_HOSTS})"),
+        (_SAYS_A_HOST, rf"\b(?i:{_SAYS_A_HOST})s?:? ['\"(]?(?P<maybe>{_HOSTS})"),
         ("pid", rf"\bPid +\d+ on +(?P<host>{_NAME})"),
         (".", rf"^[\s>]*+(?:\d{{1,3}}\.){{3}}\d{{1,3}}[ \t]++(?P<host>{_NAME}(?:[ \t]++{_NAME}){{0,5}})\s*+(?:#|$)"),
         ("slots", rf"^[\s>]*+(?P<host>{_NAME})\s++(?:max_)?slots="),
@@ -49,36 +52,39 @@ _PLACES = [
         ("[", rf"{_START}(?P<set>{NODE_SET})"),
         # Node descriptions.
         ("mf0;", rf"MF0;(?P<switch>{_NAME})"),
-        ("", rf"(?:[\"']|^CA: ) *+(?P<host>{_NAME}) (?:HCA-\d|(?:mlx\d|hfi1|qib|mthca|ibp)\w*+ *+[\"':])"),
-        ("-", r"\"[SHR]-[0-9a-f]{16}\"[^#]{0,60}# \"(?P<description>[^\"]{1,64})\""),
+        (" hca-| mlx| hfi| qib| mthca| ibp",
+         rf"(?:[\"']|^CA: ) *+(?P<host>{_NAME}) (?:HCA-\d|(?:mlx\d|hfi1|qib|mthca|ibp)\w*+ *+[\"':])"),
+        ('# "', r"\"[SHR]-[0-9a-f]{16}\"[^#]{0,60}# \"(?P<description>[^\"]{1,64})\""),
         ("ports", r"^[\s>]*+(?:Ca|Switch)\s*: 0x\w+ ports \d+ \"(?P<description>[^\"]{1,64})\""),
         ("==>", r"\] \"(?P<description>[^\"]{1,64})\""),
         ("0x", rf"(?:{_AFTER_A_GUID})(?P<description>[^\"')]{{1,80}})"),
         ("' - '", r"(?:\( | - )'(?P<description>[^']{1,64})'"),
         ("errors for", r"Errors for (?:0x\w+ )?\"(?P<description>[^\"]{1,64})\""),
         ("desc", r"(?i:node[ _]?desc(?:ription)?)\"?(?:[.:=]++) *+\"?(?P<description>[^\"\\]{1,64})"),
-        ("/", rf"{_START}(?P<host>{_NAME})/(?:U\d+|mlx\d_\d+|HCA-\d+)/P\d"),
+        ("/u|/mlx|/hca", rf"{_START}(?P<host>{_NAME})/(?:U\d+|mlx\d_\d+|HCA-\d+)/P\d"),
         # Users and serial numbers.
-        ("/", rf"/(?:home\d?|[uU]sers?|homes)/(?P<user>{_USER})"),
+        ("/home|/user", rf"/(?:home\d?|[uU]sers?|homes)/(?P<user>{_USER})"),
         ("user", rf"\b(?:[Uu]ser(?:Id|[Nn]ame)?=|USER=|(?:for|by) user )(?P<user>{_USER})"),
-        ("", rf"(?:\buid=\d+\(|\bLOGNAME=|(?:Accepted|Failed) (?:publickey|password) for )(?P<user>{_USER})"),
-        ("", rf"{_SAYS_A_SERIAL}\"?[ \t.]*+[:=|#]?[ \t\"]*+(?P<serial>{_NAME})"),
+        ("uid=|logname=| for ",
+         rf"(?:\buid=\d+\(|\bLOGNAME=|(?:Accepted|Failed) (?:publickey|password) for )(?P<user>{_USER})"),
+        ("serial|service tag|sn|s/n",
+         rf"{_SAYS_A_SERIAL}\"?[ \t.]*+[:=|#]?[ \t\"]*+(?P<serial>{_NAME})"),
         ("mt", r"\b(?P<serial>MT\d{4}[0-9A-Z]{6,7})\b"),
         ("-", r"\b(?P<serial>[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})\b"),
-        ("", r"(?:Vendor specific|[Mm]achine[ -](?:ID|id)): (?P<serial>[0-9a-f]{32})\b"),
+        ("specific|machine", r"(?:Vendor specific|[Mm]achine[ -](?:ID|id)): (?P<serial>[0-9a-f]{32})\b"),
     )
 ]  # fmt: skip
-_LOOKS_LIKE_A_HOST = re.compile(r"[a-z][a-z-]*+\d[a-z\d.-]*+")
-_VENDOR_DESCRIPTION = re.compile(r"Mellanox|NVIDIA|Voltaire|QLogic|Intel|Obsidian|Infiniscale|^MT\d+ ", re.IGNORECASE)
+_HINTS = [(hint, pattern) for hints, pattern in _PLACES for hint in hints]
+_LOOKS_LIKE_A_HOST = re.compile(r"(?!(?:cpu|gpu|nic)\d$)[a-z][a-z-]*+\d[a-z\d.-]*+")
+_VENDOR_DESCRIPTION = re.compile(r"\b(?:Mellanox|NVIDIA|Voltaire|QLogic|Intel|Obsidian|Infiniscale|MT\d+) ")
 
 
 def names_in(line: str) -> Found:
     lowered = line.lower()
-    for hint, pattern in _PLACES:
-        if hint in lowered:
-            for match in pattern.finditer(line):
-                for place, text in match.groupdict().items():
-                    yield from _NAMES_AT[place](text)
+    for pattern in {pattern for hint, pattern in _HINTS if hint in lowered}:
+        for match in pattern.finditer(line):
+            for place, text in match.groupdict().items():
+                yield from _names_at(place, text)
 
 
 def host_names(text: str, kind: Kind = Kind.HOST) -> Found:
@@ -129,7 +135,12 @@ def _user(name: str) -> Found:
         yield name, Kind.USER
 
 
-_NAMES_AT = {
+@lru_cache(1 << 14)
+def _names_at(place: str, text: str) -> tuple[tuple[str, Kind], ...]:
+    return tuple(_NAMES_AT[place](text))
+
+
+_NAMES_AT: dict[str, Callable[[str], Found]] = {
     "host": host_names,
     "switch": lambda text: host_names(text, Kind.SWITCH),
     "maybe": _likely_hosts,

@@ -14,6 +14,8 @@ from ibdoctor.model.nodesets import expand, fold
 NODE_SET = r"[A-Za-z][\w-]{0,62}+(?:\[\d[\d,-]{0,20000}+\][\w-]{0,62}+){1,4}"
 _WORD = re.compile(rf"(?<![A-Za-z0-9])(?:(?P<set>{NODE_SET})|[A-Za-z0-9]++(?:[-_.][A-Za-z0-9]++)*+)")
 _NUMBERED = re.compile(r"(.*[^\d])(\d{1,5})")
+_PROCESSOR = re.compile(r"(?:CPU|GPU|NIC)\d")
+"""As tools write it. A host named gpu1 is in lower case."""
 _MOST_PARTS_OF_A_NAME = 12
 # With one digit, these are as often a part of a machine as a machine.
 _PART_OF_A_MACHINE = re.compile(r"node|gpu|cpu|host|port|rank|core|nic|hca|test|[a-z]", re.IGNORECASE)
@@ -77,15 +79,15 @@ def _ending(stem: str, digits: str) -> str:
 class NameReplacer:
     def __init__(self, table: Mapping[str, str]) -> None:
         self._aliases = {name.lower(): alias for name, alias in table.items()}
-        self._word = cache(self._replace_parts)
+        self._word, self._set = cache(self._replace_parts), cache(self._replace_set)
 
     def replace(self, line: str) -> str:
         return _WORD.sub(self._replace_match, line) if self._aliases else line
 
     def _replace_match(self, match: re.Match[str]) -> str:
-        text = match[0]
-        if match["set"] is None:
-            return self._word(text)
+        return self._set(match[0]) if match["set"] else self._word(match[0])
+
+    def _replace_set(self, text: str) -> str:
         names = members_of(text)
         aliases = [self._word(name) for name in names]
         if aliases != names:
@@ -106,6 +108,8 @@ class NameReplacer:
         return "".join(result)
 
     def _alias(self, name: str) -> str | None:
+        if _PROCESSOR.fullmatch(name):
+            return None
         name = name.lower()
         if name in self._aliases or not name[-1:].isdigit():
             return self._aliases.get(name)

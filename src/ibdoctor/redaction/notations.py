@@ -5,16 +5,18 @@ from ipaddress import IPv4Address, IPv6Address
 
 from ibdoctor.redaction.addresses import Addresses
 
+_RUN = re.compile(r"[0-9a-fA-F:.-]{7,}")
+"""Quick to find, and every notation lies within one."""
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _NOTATION = re.compile(
     rf"""(?=[0-9a-f:]{{2}}|\d\.)(?:
       (?<![0-9a-z])(?:
           (?P<decimal_gid>(?:\d{{2,3}}:){{15}}\d{{2,3}})(?!:?[0-9a-f])
         | (?P<bytes>[0-9a-f]{{2}}(?P<separator>[:-])[0-9a-f]{{2}}(?:(?P=separator)[0-9a-f]{{2}}){{4,30}})
-        | (?P<gid>(?:[0-9a-f]{{1,4}}:){{7}}[0-9a-f]{{1,4}}
+        | (?P<gid>(?:[0-9a-f]{{1,4}}:){{7}}[0-9a-f]{{1,4}}(?!:[0-9a-f]{{4}}\b)
             | (?:[0-9a-f]{{4}}(?::[0-9a-f]{{1,4}}){{0,6}}::|::ffff:)(?:[0-9a-f]{{1,4}}(?::[0-9a-f]{{1,4}}){{0,6}})?
           )(?!\.\d|:[0-9a-f]{{1,4}}\.\d)
-        | (?P<groups>[0-9a-f]{{4}}(?::[0-9a-f]{{4}}){{3}})
+        | (?P<groups>[0-9a-f]{{4}}(?::[0-9a-f]{{4}}){{3}})(?!:[0-9a-f])
       )(?![0-9a-z])
     | (?<![0-9a-f])(?P<hex>[0-9a-f]{{32}}|[0-9a-f]{{11,16}})(?![0-9a-z])
     | (?<![0-9a-z])(?<![0-9a-z]\.)(?P<ipv4>(?:{_OCTET}\.){{3}}{_OCTET})(?!\.?\d|[a-z_]|\.el\d)
@@ -38,22 +40,30 @@ _FILLERS = (0x0300, 0xFFFE)
 
 
 def rewrite_addresses(line: str, addresses: Addresses) -> str:
-    def rewritten(match: re.Match[str]) -> str:
-        before = line[max(0, match.start() - _CONTEXT) : match.start()]
-        text, kind = match[0], match.lastgroup
-        if kind == "hex":
-            alias = _hex(text, before, addresses)
-        elif kind == "ipv4":
-            alias = _ipv4(text, before, line[match.end() : match.end() + 1], addresses)
-        elif kind == "bytes":
-            alias = _bytes(text, match["separator"], addresses)
-        elif kind == "groups":
-            alias = addresses.guid(int(text.replace(":", ""), 16)).to_bytes(8).hex(":", 2)
-        else:
-            alias = _gid(text, addresses) if kind == "gid" else _decimal_gid(text, addresses)
-        return text if alias.lower() == text.lower() else alias.upper() if text.isupper() else alias
+    pieces, done = [], 0
+    for run in _RUN.finditer(line):
+        # The lookaheads need to see a little past the run.
+        for match in _NOTATION.finditer(line, max(done, run.start()), run.end() + 4):
+            text, alias = match[0], _alias(match, addresses)
+            if alias.lower() != text.lower():
+                pieces += [line[done : match.start()], alias.upper() if text.isupper() else alias]
+                done = match.end()
+    return "".join(pieces) + line[done:]
 
-    return _NOTATION.sub(rewritten, line)
+
+def _alias(match: re.Match[str], addresses: Addresses) -> str:
+    line, text, kind = match.string, match[0], match.lastgroup
+    before = line[max(0, match.start() - _CONTEXT) : match.start()]
+    if kind == "hex":
+        return _hex(text, before, addresses)
+    if kind == "ipv4":
+        return _ipv4(text, before, line[match.end() : match.end() + 1], addresses)
+    if kind == "bytes":
+        return _bytes(text, match["separator"], addresses)
+    if kind == "groups":
+        is_prefix = text.endswith("00:0000")
+        return addresses.guid(int(text.replace(":", ""), 16), sure=not is_prefix).to_bytes(8).hex(":", 2)
+    return _gid(text, addresses) if kind == "gid" else _decimal_gid(text, addresses)
 
 
 def _hex(text: str, before: str, addresses: Addresses) -> str:
@@ -63,13 +73,15 @@ def _hex(text: str, before: str, addresses: Addresses) -> str:
     elif len(text) == 12 and not _NAMES_A_GUID.search(before):
         alias = addresses.mac(value, sure=bool(_NAMES_A_MAC.search(before)))
     else:
-        alias = addresses.guid(value, sure=_is_guid(value, text, before))
+        alias = addresses.guid(value, sure=False)
+        if alias == value and _is_guid(value, text, before):
+            addresses.guid(value)
     return f"{alias:0{len(text)}x}"
 
 
 def _is_guid(value: int, text: str, before: str) -> bool:
     """As opposed to a pointer, a counter, a mask or a subnet prefix."""
-    if _NAMES_A_GUID.search(before):
+    if before.endswith(("H-", "S-")) or _NAMES_A_GUID.search(before):
         return True
     if value >> 52 in (0xFE8, 0xFEC) or _NAMES_A_COUNT.search(before):
         return False

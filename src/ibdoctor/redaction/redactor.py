@@ -40,7 +40,8 @@ class Redactor:
 
     def learn_names(self, names: Iterable[tuple[str, Kind]]) -> None:
         for name, kind in names:
-            self._found[name] = min(kind, self._found.get(name, kind), key=_KINDS.index)
+            if (known := self._found.setdefault(name, kind)) is not kind:
+                self._found[name] = min(kind, known, key=_KINDS.index)
 
     def settle(self) -> None:
         serials = {name for name, kind in self._found.items() if kind is Kind.SERIAL}

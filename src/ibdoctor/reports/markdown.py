@@ -77,7 +77,7 @@ def _list(title: str, items: Sequence[str]) -> Iterator[str]:
 def _table(table: Table) -> Iterator[str]:
     rows = [table.columns, ["---"] * len(table.columns)]
     rows += ([_prose(cell).replace("|", "\\|") for cell in row] for row in table.rows)
-    yield f"### {table.title}"
+    yield f"### {_prose(table.title)}"
     yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
     yield _more(table.left_out)
 

@@ -3,6 +3,7 @@
 const TIER_GAP = 84;
 const TAG_ROOM = NAME_HEIGHT + 12;
 const MOST_WIRES = 300;
+const MOST_SWITCH_TAGS = 4;
 const DOT_PITCH = 11;
 const MOST_DOT_ROWS = 8;
 const middle = (box) => box.x + box.width / 2;
@@ -35,7 +36,8 @@ class Drawing {
 
   tier(tier, top) {
     const featured = this.featured.filter((vertex) => vertex.tier === tier.level && !tier.fitsNames);
-    const tags = layOutTags(featured, (vertex) => middle(vertex.box));
+    const named = featured.length <= MOST_SWITCH_TAGS ? featured : featured.filter((vertex) => vertex === this.view.chosen);
+    const tags = layOutTags(named, (vertex) => middle(vertex.box));
     const y = top + (tags.length && tier === this.tiers.at(-1) ? TAG_ROOM : 0);
     const title = this.tiers.length === 1 ? "Switches" : (["Leaves", "Spines", "Core"][tier.level - 1] ?? `Tier ${tier.level}`);
     this.caption(title, tier.switches.length, y);
@@ -71,7 +73,7 @@ class Drawing {
       this.boxes.set(tag.vertex, { ...tag, y, height: NAME_HEIGHT });
       this.node(tag.vertex, this.boxes.get(tag.vertex), true);
     }
-    return tags.length ? y + NAME_HEIGHT : Math.max(bottom, top + 30);
+    return tags.length ? y + NAME_HEIGHT : Math.max(bottom, top + 26);
   }
 
   // A dot under its leaf for each host's link, or nothing if they do not fit.
@@ -114,16 +116,17 @@ class Drawing {
       return [...peers].flatMap(([a, others]) => [...others].map((b) => [a, b]));
     };
     const wires = pairs((vertex) => (vertex.tier || !this.tiers.length) && this.boxes.get(vertex));
-    if (wires.length <= MOST_WIRES) {
-      for (const [a, b] of wires) shape(this.back, "path", { class: "wire", d: curve(a, b) });
-      return;
-    }
+    if (wires.length <= MOST_WIRES) return this.mesh(wires);
     const bundles = pairs((vertex) => this.pods.get(vertex)).filter(([a, b]) => a.y !== b.y);
     const upwards = Map.groupBy(bundles, ([lower]) => lower);
-    for (const [a, b] of bundles) {
-      const opacity = 0.36 / upwards.get(a).length;
-      shape(this.back, "path", { class: "ribbon", opacity, d: ribbon(a, b) });
-    }
+    const { few = [], many = [] } = Object.groupBy(bundles, ([lower]) => (upwards.get(lower).length > 1 ? "many" : "few"));
+    for (const [a, b] of few) shape(this.back, "path", { class: "ribbon", d: ribbon(a, b) });
+    this.mesh(many);
+  }
+
+  mesh(pairs) {
+    const width = Math.min(1, 7 / Math.sqrt(pairs.length));
+    for (const [a, b] of pairs) shape(this.back, "path", { class: "wire", "stroke-width": width, d: curve(a, b) });
   }
 
   notableLinks() {
@@ -133,7 +136,7 @@ class Drawing {
     for (const link of new Set([...chosen, ...faulty.slice(0, MOST_WIRES).reverse()])) {
       const [a, b] = link.ends.map((end) => this.boxes.get(vertexAt(end)));
       const emphasis = chosen.includes(link) ? "chosen" : inFocus.has(link) ? "" : "faint";
-      if (a && b) shape(this.wires, "path", { class: `wire ${severityOf(link)} ${emphasis}`, d: curve(a, b) });
+      if (a && b) shape(this.wires, "path", { class: `wire ${severityOf(link)} ${link.isAbsent ? "absent" : ""} ${emphasis}`, d: curve(a, b) });
     }
   }
 

@@ -29,7 +29,17 @@ function readFabric({ nodes: rows, links: numbers, rates, findings, marks: markR
     link?.marks.push(mark);
     return mark;
   });
+  addAbsentLinks(marks);
   return { vertices, nodes, links, marks };
+}
+
+// A finding can name two ends that no cable joins.
+function addAbsentLinks(marks) {
+  for (const ends of Map.groupBy(marks, (mark) => `${mark.finding} ${mark.subject}`).values()) {
+    if (ends.length !== 2 || ends.some((mark) => mark.link)) continue;
+    const link = { ends, rate: "no link", marks: ends, isAbsent: true };
+    for (const mark of ends) mark.link = link;
+  }
 }
 
 const vertexAt = (end) => end.node.vertex;

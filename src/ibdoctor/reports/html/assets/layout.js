@@ -9,7 +9,7 @@ const MOST_NAMED = 10;
 const NAME_HEIGHT = 26;
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
-const nameWidth = (vertex) => Math.min(230, 6.7 * vertex.name.length + (vertex.marks.length ? 38 : 20));
+const nameWidth = (vertex) => Math.min(230, 6.9 * vertex.name.length + (vertex.marks.length ? 38 : 20));
 
 // From the leaves up. Each switch gets `box`, whose y is within its tier.
 function layOutTiers(vertices) {
@@ -40,7 +40,7 @@ function podsOf(switches, otherLevel) {
 
 function middleBelow(pod) {
   const below = pod.flatMap(peersOf).filter((peer) => peer.tier < pod[0].tier && peer.box);
-  return sum(below.map((peer) => peer.box.x)) / (below.length || 1);
+  return Math.round(sum(below.map((peer) => peer.box.x)) / (below.length || 1) / 40);
 }
 
 function inOneRow(switches) {

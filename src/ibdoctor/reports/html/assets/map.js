@@ -14,6 +14,7 @@ function element(name, properties, ...children) {
   return made;
 }
 
+const linkOf = (mark) => mark.link ?? { ends: [mark], marks: [mark] };
 const aside = (text) => element("span", { className: "aside" }, text);
 const chooser = (vertex, className, ...children) => element("button", { type: "button", className, onclick: () => choose(vertex) }, ...children);
 
@@ -31,17 +32,15 @@ function showEverything() {
 function showFinding(finding, subject) {
   const marks = fabric.marks.filter((mark) => mark.finding === finding && (subject ?? mark.subject) === mark.subject);
   if (!marks.length) return;
-  const rows = new Map(marks.map((mark) => [mark.link ?? mark, mark.link ?? { ends: [mark], marks: [mark] }]));
-  show({ chosen: null, marks }, finding, heading(marks[0].title), linkTable([...rows.values()]));
+  show({ chosen: null, marks }, finding, heading(marks[0].title), linkTable([...new Set(marks.map(linkOf))]));
 }
 
 function choose(vertex) {
   const [node] = vertex.nodes;
   const facts = vertex.tier ? [node.detail, ...identifiers(node)] : [counted(vertex.nodes.length, "port")];
-  const unlinked = vertex.marks.filter((mark) => !mark.link).map((mark) => ({ ends: [mark], marks: [mark] }));
-  const links = vertex.links.map((link) => ({ ...link, ends: endsFrom(vertex, link) }));
+  const links = [...new Set([...vertex.marks.map(linkOf), ...vertex.links])].map((link) => ({ ...link, ends: endsFrom(vertex, link) }));
   links.sort((a, b) => Math.sign(b.marks.length) - Math.sign(a.marks.length) || a.ends[0].port - b.ends[0].port);
-  show({ chosen: vertex, marks: vertex.marks }, null, heading(vertex.name, ...facts), linkTable([...unlinked, ...links]));
+  show({ chosen: vertex, marks: vertex.marks }, null, heading(vertex.name, ...facts), linkTable(links));
   matches.replaceChildren();
   selection.focus({ preventScroll: true });
 }

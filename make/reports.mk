@@ -1,0 +1,4 @@
+.PHONY: screenshot
+
+screenshot: $(READY)
+	$(BIN)/python -m tests.reports.screenshot

@@ -79,8 +79,8 @@ def test_a_whole_new_batch_falls_to_sdr(cluster):
 def test_an_mpi_without_ucx_on_mixed_adapters(cluster):
     for node in [*cluster.add("n1", "n2", card=CONNECTX4), *cluster.add("n3", "n4")]:
         node.program("ompi_info", open_mpi("4.0.3", "btl: openib", "btl: self", "btl: tcp", "btl: vader", "pml: ob1"))
-    status, report = scanned(cluster, "--bad", "n[1-4]")
-    assert (status, named(report)[0][0]) == (1, "mpi.no-ib-transport")
+    status, report = scanned(cluster)
+    assert (status, named(report)[0]) == (1, ("mpi.no-ib-transport", ["n1", "n2", "n3", "n4"]))
     assert "adapter.firmware-mismatch" not in dict(named(report))
 
 

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ibdoctor.checks.jobs.job import Job, is_on, of_the_job
 from ibdoctor.knowledge.hardware import adapter_chips, chip_named, chip_of
 from ibdoctor.model.cluster import Cluster
+from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Fact
 from ibdoctor.model.mpi import Components, OpenMpiBuild, Version, dotted
 from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
 from ibdoctor.model.statements import Remark
-from ibdoctor.model.subjects import EVERYWHERE
+from ibdoctor.model.subjects import EVERYWHERE, Subject
 
 NO_TRANSPORT, UNSUPPORTED = "mpi.no-ib-transport", "mpi.openib-unsupported"
 _FABRICS = {"ucx", "mxm", "psm", "psm2", "ofi", "libfabric"}
@@ -20,17 +23,23 @@ _NEVER_KNOWN = ("ConnectX-7", "ConnectX-8", "ConnectX-6 Dx", "BlueField-3")
 
 
 def transports(job: Job) -> Iterator[Observation]:
-    """Of several builds in one report, the last is the one in use."""
-    cluster = job.cluster
-    builds = [build for _, build in cluster.all(OpenMpiBuild)]
-    build = next((each for each in reversed(builds) if each.fabrics or each.components), None)
-    if build is None or not job.is_in_question:
-        return
-    version = build.version or next(reversed(versions_in(cluster)), None)
+    """Of several builds in one report, the last is the one in use. In a scan, each node has its own."""
+    builds = [(host, build) for host, build in job.cluster.all(OpenMpiBuild) if build.fabrics or build.components]
+    if builds and not job.is_scanned:
+        yield from _transports_of(job, builds[-1][1], EVERYWHERE)
+    for host, build in builds if job.is_scanned else ():
+        if any(port.has_link for _, port in host.infiniband_ports()):
+            for each in _transports_of(job, build, host.subject()):
+                # Jobs may load another MPI than the one on a login's path.
+                yield each if job.is_in_question else replace(each, severity=Severity.WARNING)
+
+
+def _transports_of(job: Job, build: OpenMpiBuild, subject: Subject) -> Iterator[Observation]:
+    version = build.version or next(reversed(versions_in(job.cluster)), None)
     if offered := other_transport(build):
         # A layer that is built in may still fail to load, and PSM or libfabric is no stand-in for UCX.
         if not job.first("ucx-refused") and (offered.value.endswith("ucx") or not job.first("openib-skips-port")):
-            yield rules_out(NO_TRANSPORT, EVERYWHERE, f"the build has {offered.value}")
+            yield rules_out(NO_TRANSPORT, subject, f"the build has {offered.value}")
         return
     is_allowed = is_on(job.setting("OMPI_MCA_btl_openib_allow_ib"))
     uses_openib = version is None or version.value < ((5,) if is_allowed else (4,))
@@ -48,24 +57,24 @@ def transports(job: Job) -> Iterator[Observation]:
         and not (uses_openib and (listing.find("btl:openib") or not _would_show(listing, "btl:openib")))
     ):
         stance = shows if version and _would_show(listing, "mtl:psm") else suggests
-        yield stance(NO_TRANSPORT, EVERYWHERE, detail, listing.quote, listing.find("btl:openib"), version)
+        yield stance(NO_TRANSPORT, subject, detail, listing.quote, listing.find("btl:openib"), version)
     elif build.fabrics and not (uses_openib and "verbs" in build.fabrics.value):
-        yield suggests(NO_TRANSPORT, EVERYWHERE, detail, build.fabrics, version)
+        yield suggests(NO_TRANSPORT, subject, detail, build.fabrics, version)
     else:
-        yield from _transports_shown_in_part(job, listing)
+        yield from _transports_shown_in_part(job, listing, subject)
         return
     yield suggests(
         "mpi.tcp-fallback",
-        EVERYWHERE,
+        subject,
         "TCP is the only transport left between nodes.",
         listing.quote if listing else build.fabrics,
     )
 
 
-def _transports_shown_in_part(job: Job, listing: Components | None) -> Iterator[Observation]:
+def _transports_shown_in_part(job: Job, listing: Components | None, subject: Subject) -> Iterator[Observation]:
     """`ompi_info | grep btl` hides the UCX layer, but a build that has it mostly has the uct transport too."""
     if listing and job.trouble and listing.find("btl:tcp") and not any(map(listing.find, ("btl:openib", "btl:uct"))):
-        yield hints(NO_TRANSPORT, EVERYWHERE, "The listing shows no InfiniBand transport.", listing.quote)
+        yield hints(NO_TRANSPORT, subject, "The listing shows no InfiniBand transport.", listing.quote)
 
 
 def adapters_unknown_to_openib(job: Job) -> Iterator[Observation]:

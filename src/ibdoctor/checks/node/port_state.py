@@ -33,7 +33,7 @@ def ports_without_link(host: Host, cluster: Cluster) -> Iterator[Observation]:
         expectation = should_be_up(each, ports, cluster)
         if expectation is None:
             if not each.port.is_ethernet and not each.is_virtual:
-                yield shows("link.unused", each.subject, "It has no link.", each.state)
+                yield suggests("link.unused", each.subject, "It has no link.", each.state)
             continue
         physical = each.port.physical
         state = f" ({physical.value.name.lower().replace('_', ' ')})" if physical else ""

@@ -18,9 +18,7 @@ TRAFFIC_COUNTERS = [
 DOWN = {"state": "1: DOWN", "phys_state": "2: Polling", "rate": "10 Gb/sec (4X SDR)", "lid": "0xffff", "sm_lid": "0x0"}
 NO_MANAGER = {"state": "2: INIT", "lid": "0xffff", "sm_lid": "0x0"}
 MODULES = ("ib_core", "ib_uverbs", "ib_umad", "ib_ipoib", "ib_cm", "rdma_cm", "rdma_ucm")
-SYSTEM_PROGRAMS = (
-    "dmesg ip ibv_devinfo mlxlink mstlink saquery ofed_info rpm dpkg ompi_info ucx_info firewall-cmd iptables getent"
-)
+SYSTEM_PROGRAMS = "dmesg ip lspci ibv_devinfo mlxlink mstlink saquery ofed_info rpm dpkg ompi_info ucx_info firewall-cmd iptables getent"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ import pytest
 from ibdoctor import Confidence, Severity, Verdict
 from ibdoctor.model.site import Site
 from tests.lab.nodes import CONNECTX3
-from tests.live.support import DOWN, copies, judged
+from tests.live.support import DOWN, copies, judged, text_of
 from tests.support import alarms, diagnosis_of, faults, finding
 
 OLD_FIRMWARE = {"20.39.1002": "20.31.1014"}
@@ -53,6 +53,10 @@ def test_the_odd_node_is_named(name, edits, only):
 )  # fmt: skip
 def test_a_healthy_mixture_raises_nothing(groups):
     assert judged(*groups()).verdict is Verdict.HEALTHY
+
+
+def test_a_port_that_peers_use_is_not_called_unused():
+    assert "link.unused" not in [each.id for each in judged(copies("n[1-4]"), copies("n5", DOWN, "mlx5_1")).findings]
 
 
 def test_a_cable_in_the_other_port_is_no_fault():
@@ -121,3 +125,13 @@ def test_pasted_clush_output():
     )
     assert faults(diagnosis)[0] == "ipoib.mode-mismatch"
     assert finding(diagnosis, "ipoib.mode-mismatch").hosts == ("cn07",)
+
+
+@pytest.mark.parametrize("relay", ["{host}: {line}\n", "{line}\r\n"], ids=["clush", "pasted"])
+def test_the_collectors_output_below_a_prompt(relay):
+    nodes = [*copies("n[1-3]"), *copies("n4", EDR, "mlx5_1")]
+    outputs = [[relay.format(host=node.name, line=line) for line in text_of(node).splitlines()] for node in nodes]
+    in_turn = zip(*outputs, strict=True) if "host" in relay else outputs
+    diagnosis = diagnosis_of("$ ibdoctor collector | clush -a sh", "".join(line for lines in in_turn for line in lines))
+    assert finding(diagnosis, "link.speed-degraded").hosts == ("n4",)
+    assert not [gap for gap in diagnosis.not_checked if gap.requested]

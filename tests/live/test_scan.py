@@ -57,18 +57,21 @@ def test_over_real_ssh_and_again_from_the_saved_file(cluster, tmp_path):
 
 
 @pytest.mark.lab
-def test_through_a_gateway(cluster, tmp_path):
-    cluster.add("n4")[0].program("on-login", script="sleep 30")
+def test_through_gateways_with_a_hung_node_and_a_dead_gateway(cluster, tmp_path):
+    cluster.add("n4")[0].program("on-login", script="while echo; do sleep 1; done")
     topology = tmp_path / "topology.conf"
-    topology.write_text(f"[routes]\n{socket.gethostname().partition('.')[0]}: gw\ngw: n[1-4]\n")
+    topology.write_text(f"[routes]\n{socket.gethostname().partition('.')[0]}: gw,dead\ngw: n[1-4]\ndead: n5\n")
     with sshd(cluster, gateways=["gw"]) as config:
         (cluster.folder / "gw/bin").mkdir()
         (cluster.folder / "gw/bin/on-login").write_text(f"#!/bin/sh\ntouch {tmp_path}/passed\n")
         (cluster.folder / "gw/bin/on-login").chmod(0o755)
-        arguments = ("-w", "n[1-4]", f"--ssh-options=-F {config}", "--topology", topology, "--timeout", 10)
+        arguments = ("-w", "n[1-5]", f"--ssh-options=-F {config}", "--topology", topology, "--timeout", 10)
         env = {**os.environ, "CLUSTERSHELL_GW_PYTHON_EXECUTABLE": sys.executable}
         report = json.loads(run("scan", *arguments, "--format", "json", env=env).stdout)
-    assert (named(report)[0], unread(report)) == (NARROW, {"n4": "no answer in 10 s"})
+    assert (named(report)[0], unread(report)) == (
+        NARROW,
+        {"n4": "no answer in 10 s", "n5": "its gateway cannot be reached"},
+    )
     assert (tmp_path / "passed").exists()
 
 

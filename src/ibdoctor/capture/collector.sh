@@ -98,7 +98,7 @@ list() { # As `grep -H .` would, without a process.
             case $value in '' | 0x0000 | *[a-z]' 0') ;; *) printf '%s:%s\n' "$file" "$value" ;; esac
             value=
         done <"$file"
-    done 2>/dev/null
+    done
 }
 
 list_in() {
@@ -112,6 +112,8 @@ value_of() {
     [ ! -r "$1" ] || read -r value <"$1"
 }
 
+is_pci() { case ${1##*/} in ????*:??:??.?) ;; *) false ;; esac; }
+
 resolve() { # Sets $resolved to the real path, as seen from $top.
     resolved=
     cd -P "$1" 2>/dev/null || return
@@ -120,10 +122,13 @@ resolve() { # Sets $resolved to the real path, as seen from $top.
 }
 
 # The lock lasts as long as a stuck reader does, so readers never pile up on one adapter.
+is_locked() {
+    flock -n 9
+    [ $? = 1 ]
+}
+
 read_adapter() {
-    if command -v flock >/dev/null; then
-        flock -n 9 || { sleep 1 && flock -n 9; } || return 75
-    fi 2>/dev/null
+    if is_locked && sleep 1 && is_locked && sleep 1 && is_locked; then return 75; fi
     list_in "$path" node_guid
     if [ "$depth" != counters ]; then
         list_in "$path" sys_image_guid fw_ver board_id hca_type device/device
@@ -138,7 +143,7 @@ read_adapter() {
     return 0
 }
 
-locked_read() { read_adapter 9<"$path"; }
+locked_read() { read_adapter 9<"$path" 2>/dev/null; }
 unless_busy() { [ "$status" != 75 ] && as_it_is; }
 
 is_excluded() {
@@ -156,7 +161,7 @@ is_excluded() {
 
 adapter() {
     resolve "$path/device"
-    case $resolved in */????*:??:??.?) address=${resolved##*/} ;; *) address= ;; esac
+    if is_pci "$resolved"; then address=${resolved##*/}; else address=; fi
     if [ -n "$excluded" ] && is_excluded; then
         left_out "$device" 'the site file excludes it'
         partial=yes
@@ -196,25 +201,26 @@ pci_paths() {
         resolve "${function%/class}" || continue
         folder=$resolved
         case $folder in */device) list_in "$function" $PCI_FILES uevent ;; esac
-        while case $folder in */????*:??:??.?) ;; *) false ;; esac; do
+        while is_pci "$folder"; do
             case $seen in *"$folder "*) break ;; esac
             seen="$seen$folder "
             list_in "$folder" $PCI_FILES
             if resolve "$folder/driver"; then printf '%s/driver -> %s\n' "$folder" "${resolved##*/}"; fi
             folder=${folder%/*}
         done
-    done
+    done 2>/dev/null
 }
 
 system_files() {
-    list_in "$top" proc/sys/kernel/osrelease proc/uptime sys/class/dmi/id/product_name
+    [ -z "$top" ] && [ "$depth" = full ] || list_in "$top" proc/sys/kernel/osrelease
+    list_in "$top" proc/uptime sys/class/dmi/id/product_name
     list "$top"/sys/module/mlx[45]_core/version
     for interface in "$top"/sys/class/net/*; do
         [ ! -e "$interface/pkey" ] && [ ! -e "$interface/mode" ] ||
             list_in "$interface" address flags operstate carrier mtu mode pkey parent
     done
     [ "$depth" != full ] || list_in "$top" sys/kernel/kexec_crash_loaded
-}
+} 2>/dev/null
 
 # ---- The rest of the node
 
@@ -302,6 +308,25 @@ adapter_tools() {
     if [ -z "$stuck" ] && has_not_joined; then run if_permitted saquery -g; fi
 }
 
+cards_on_the_bus() { lspci -Dnn | grep -iE 'mellanox|infiniband'; }
+
+# Only for what sysfs cannot say: a link on an old kernel, ACS above an adapter that serves GPUs, a card with no device.
+pci_tools() {
+    has lspci || return 0
+    [ -n "$names" ] || section if_it_spoke "lspci -Dnn | grep -iE 'mellanox|infiniband'" cards_on_the_bus
+    for device in $usable; do
+        resolve "$top/sys/class/infiniband/$device/device" || continue
+        [ ! -e "$resolved/physfn" ] || continue
+        if is_pci "$resolved" && [ ! -e "$resolved/current_link_speed" ]; then
+            run if_it_worked lspci -Dvv -s "${resolved##*/}"
+        fi
+        if is_pci "${resolved%/*}" && [ -d "$top/sys/module/nvidia" ]; then
+            bridge=${resolved%/*}
+            run if_it_worked lspci -Dvv -s "${bridge##*/}"
+        fi
+    done
+}
+
 rpm_packages() { rpm -qa | grep -E "$PACKAGE_WORDS"; }
 deb_packages() { dpkg -l | grep -E "^ii +[^ ]*($PACKAGE_WORDS)"; }
 mpi_build() { ompi_info | grep -E 'Open MPI:|Prefix:|MCA (btl|pml|mtl|osc|plm|pmix|ess):'; }
@@ -309,12 +334,12 @@ folder_listing() { (cd "$top$2" && ls $1); }
 firewall_rules() { rules=$(iptables -S) && printf '%s\n' "$rules" | head -n 200; }
 
 software() {
+    [ -n "$top" ] && [ -r "$top/proc/sys/kernel/osrelease" ] || run if_it_worked uname -r
     run if_it_worked ofed_info -s
     ! has rpm || section if_it_spoke "rpm -qa | grep -E '$PACKAGE_WORDS'" rpm_packages
     ! has dpkg || section if_it_spoke "dpkg -l | grep -E '$PACKAGE_WORDS'" deb_packages
     ! has ompi_info || section if_it_worked ompi_info mpi_build
     run if_it_worked ucx_info -v
-    [ ! -d "$top/etc/libibverbs.d" ] || section if_it_worked 'ls /etc/libibverbs.d' folder_listing -1 /etc/libibverbs.d
     show /etc/os-release
     show /proc/cmdline
 }
@@ -365,6 +390,7 @@ node() {
     run if_it_worked ip addr
     [ "$depth" = full ] || return 0
     adapter_tools
+    pci_tools
     software
     networks
     crashes

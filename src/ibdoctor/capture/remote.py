@@ -1,5 +1,8 @@
 """Runs commands on many nodes through ClusterShell, as clush would with the site's configuration."""
 
+import math
+import os
+import re
 import resource
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping
@@ -11,6 +14,7 @@ from ibdoctor.model.evidence import Value
 
 _MOST_OUTPUT_BYTES = 16 * limits.MIB
 _MOST_ERROR_LINES = 50
+_GATEWAY_SECONDS = 60
 _CLUSH_SETTINGS = ("ssh_user", "ssh_path", "ssh_options", "rsh_path", "rsh_options", "fanout", "connect_timeout")
 
 
@@ -45,39 +49,60 @@ def run_on(
 
     Returns False if Ctrl-C cut it short.
     """
-    from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet
-    from ClusterShell.Propagation import RouteResolvingError
-    from ClusterShell.Task import task_terminate
     from ClusterShell.Topology import TopologyError
 
     if odd := next((node for node in commands if not is_plain_name(node)), None):
         raise InputError(f"{odd!r} is not a host name")
-    by_command: dict[str, list[str]] = {}
-    for node, command in commands.items():
-        by_command.setdefault(command, []).append(node)
-    replies = _Replies(commands, on_reply, f"no answer in {seconds:g} s")
+    replies = _Replies(commands, on_reply)
     try:
-        task, handler = configured_task(connection or Connection()), _handler(replies)
+        while replies.waiting and (cut_off := _attempt(commands, replies, seconds, stdin, connection or Connection())):
+            replies.give_up(cut_off, "its gateway cannot be reached")
+    except KeyboardInterrupt:
+        replies.give_up(replies.waiting, "interrupted")
+        return False
+    except TopologyError as error:
+        raise InputError(f"the gateway topology is wrong: {error}") from error
+    except OSError as error:
+        raise InputError(f"cannot run {error.filename or 'ssh'}: {error.strerror}") from error
+    replies.give_up(replies.waiting, f"no answer in {seconds:g} s")
+    return True
+
+
+def _attempt(
+    commands: Mapping[str, str], replies: "_Replies", seconds: float, stdin: str, connection: Connection
+) -> list[str]:
+    """One dead gateway makes ClusterShell drop the whole run. Returns the nodes that were behind it."""
+    from ClusterShell import Task
+    from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet
+    from ClusterShell.Propagation import RouteResolvingError
+
+    def has_route(node: str) -> bool:
+        try:
+            list(task.router.dispatch(NodeSet(node)))
+        except RouteResolvingError:
+            return False
+        return True
+
+    by_command: dict[str, list[str]] = {}
+    for node in replies.restart():
+        by_command.setdefault(commands[node], []).append(node)
+    try:
+        task, handler = configured_task(connection), _handler(replies)
         for command, nodes in by_command.items():
             nodeset = NodeSet.fromlist(nodes, resolver=RESOLVER_NOGROUP)
             worker = task.shell(command, nodes=nodeset, handler=handler, timeout=seconds, stderr=True)
             if stdin:
                 worker.write(stdin.encode())
             worker.set_write_eof()
-        task.resume()
-    except KeyboardInterrupt:
-        replies.give_up("interrupted")
-        return False
-    except RouteResolvingError as error:
-        replies.give_up(f"no gateway leads to it ({error})")
-    except TopologyError as error:
-        raise InputError(f"the gateway topology is wrong: {error}") from error
-    except OSError as error:
-        raise InputError(f"cannot run {error.filename or 'ssh'}: {error.strerror}") from error
+        # Each node has its own deadline; this one is for a gateway that hangs.
+        task.resume(timeout=seconds * math.ceil(len(commands) / task.info("fanout")) + _GATEWAY_SECONDS)
+    except RouteResolvingError:
+        return [node for node in replies.waiting if not has_route(node)] or list(replies.waiting)
+    except Task.TimeoutError:
+        pass
     finally:
-        task_terminate()
-    replies.give_up()
-    return True
+        Task.task_terminate()
+    return []
 
 
 def is_plain_name(node: str) -> bool:
@@ -86,29 +111,33 @@ def is_plain_name(node: str) -> bool:
 
 
 class _Replies:
-    def __init__(self, nodes: Iterable[str], on_reply: Callable[[Reply], None], late: str) -> None:
-        self._waiting: dict[str, tuple[bytearray, list[bytes]]] = {node: (bytearray(), []) for node in nodes}
-        self._on_reply, self._late = on_reply, late
+    def __init__(self, nodes: Iterable[str], on_reply: Callable[[Reply], None]) -> None:
+        self.waiting: dict[str, tuple[bytearray, list[bytes]]] = {node: (bytearray(), []) for node in nodes}
+        self._on_reply = on_reply
+
+    def restart(self) -> list[str]:
+        self.waiting = {node: (bytearray(), []) for node in self.waiting}
+        return list(self.waiting)
 
     def read(self, node: str, stream: str, line: bytes) -> None:
-        if node in self._waiting:
-            output, errors = self._waiting[node]
+        if node in self.waiting:
+            output, errors = self.waiting[node]
             if stream != "stdout":
                 errors[:] = (*errors[-_MOST_ERROR_LINES:], line)
             elif len(output) < _MOST_OUTPUT_BYTES:
                 output += line + b"\n"
 
     def ended(self, node: str, status: int | None, failure: str = "") -> None:
-        if node in self._waiting:
-            output, errors = self._waiting.pop(node)
-            if status and not failure:
+        if node in self.waiting:
+            output, errors = self.waiting.pop(node)
+            if status:
                 last = next((line for line in reversed(errors) if line.strip()), b"").decode(errors="replace")
-                failure = last.strip().replace(node, "NODE")[:200] or f"exit status {status}"
+                failure = re.sub(rf"(?: host)? {re.escape(node)}\b", "", last.strip())[:200] or f"exit status {status}"
             self._on_reply(Reply(node, bytes(output), b"\n".join(errors), status, failure))
 
-    def give_up(self, failure: str = "") -> None:
-        for node in list(self._waiting):
-            self.ended(node, None, failure or self._late)
+    def give_up(self, nodes: Iterable[str], failure: str) -> None:
+        for node in list(nodes):
+            self.ended(node, None, failure)
 
 
 def _handler(replies: _Replies) -> Any:
@@ -119,13 +148,16 @@ def _handler(replies: _Replies) -> Any:
             replies.read(str(node), stream, line)
 
         def ev_hup(self, _worker: object, node: str, status: int) -> None:
-            replies.ended(str(node), status)
+            # ClusterShell gives this status to the nodes of a run that it drops.
+            if status != os.EX_PROTOCOL:
+                replies.ended(str(node), status)
 
     return Handler()
 
 
 def configured_task(connection: Connection) -> Any:
     """This thread's ClusterShell task. The caller ends it with `task_terminate`."""
+    import logging
     from configparser import Error
 
     from ClusterShell.CLI.Config import ClushConfig, ClushConfigError
@@ -137,6 +169,8 @@ def configured_task(connection: Connection) -> Any:
         def __getattr__(self, name: str) -> None:
             return None
 
+    # Or its remarks would land in the middle of the report.
+    logging.getLogger("ClusterShell").addHandler(logging.NullHandler())
     task = task_self()
     try:
         config = ClushConfig(NoOptions())

@@ -7,17 +7,17 @@ from io import BytesIO, TextIOWrapper
 from itertools import chain, islice
 
 from ibdoctor.knowledge.signatures import GROUPS
-from ibdoctor.model import frames
 from ibdoctor.model.documents import Document, Origin, Record
 from ibdoctor.model.evidence import Excerpt, Gap
 from ibdoctor.model.site import Site
 from ibdoctor.readers.chunks import chunks
-from ibdoctor.readers.framed import read_framed
+from ibdoctor.readers.framed import is_framed, read_framed
 from ibdoctor.readers.logs.sieve import Numbered
 from ibdoctor.readers.logs.vocabulary import Vocabulary, built_in, with_site_signatures
 from ibdoctor.readers.paste.prefixes import to_lines, without_common_prefix
 from ibdoctor.readers.paste.segments import blocks
 from ibdoctor.readers.paste.statements import read_statements
+from ibdoctor.readers.prefixed import is_prefixed, read_prefixed
 from ibdoctor.readers.reading import Reading
 from ibdoctor.readers.streamed import read_stream
 
@@ -40,8 +40,8 @@ def read_documents(documents: Iterable[Document | Gap], site: Site) -> Iterator[
             if _is_binary(first[0]):
                 if not document.bundled:
                     reading.complain("it is binary or UTF-16; give plain text in UTF-8")
-            elif first[0].startswith(frames.MARK.encode()):
-                outside = read_framed(reading, chain(first, pieces), vocabulary)
+            elif (framed := is_framed(first[0])) or is_prefixed(first[0]):
+                outside = (read_framed if framed else read_prefixed)(reading, chain(first, pieces), vocabulary)
                 if outside:
                     _read_paste(reading, outside, document, vocabulary())
             elif len(first) > 1 or (document.bundled and not _is_of_interest(document, first[0], vocabulary())):

@@ -1,8 +1,11 @@
 """Reads our own captures, whose sections need no guessing."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, pairwise
+
+from msgspec.structs import replace
 
 from ibdoctor.knowledge.signatures import GROUPS
 from ibdoctor.model import frames
@@ -19,14 +22,20 @@ from ibdoctor.readers.streamed import read_stream
 Vocabularies = Callable[[tuple[str, ...]], Vocabulary]
 """Takes the groups of signatures to load."""
 
+BYTES_THAT_TELL = 4096
 _MARK = frames.MARK.encode()
 _KERNEL_LOGS = ("dmesg", "tail")
 # These print any file, so only the text can say which reader is wanted.
 _FILE_PRINTERS = ("cat", "grep", "ls", "env")
 _LAUNCHERS = ("mpirun", "mpiexec", "srun")
 # Their lines need no context, and they are most of a large scan.
-_OWN_LISTINGS = ("sysfs", frames.NOT_CHECKED)
+OWN_LISTINGS = ("sysfs", frames.NOT_CHECKED)
 _SIGNS_OF_TROUBLE = ("Warning:", "ibwarn:")
+
+
+def is_framed(text: bytes) -> bool:
+    """A prompt or a few sentences may come first."""
+    return b"\n" + _MARK in b"\n" + text[:BYTES_THAT_TELL]
 
 
 def read_framed(reading: Reading, chunks: Iterable[bytes], vocabulary: Vocabularies) -> list[Numbered]:
@@ -37,19 +46,26 @@ def read_framed(reading: Reading, chunks: Iterable[bytes], vocabulary: Vocabular
         first, _, body = piece.removesuffix(b"\n").partition(b"\n")
         title = Quote(reading.source, number, first.decode(errors="replace").rstrip("\r"))
         header = frames.HEADER.match(title.text)
-        if header is None:
+        footer = frames.FOOTER.match(following[:60].decode(errors="replace"))
+        if not piece.startswith(_MARK):
+            outside += enumerate(piece.decode(errors="replace").split("\n"), number)
+        elif header is None:
             outside += enumerate(body.decode(errors="replace").split("\n"), number + 1) if body.strip() else ()
-        elif int(header["version"]) > frames.VERSION:
-            reading.complain(f"line {number} starts a section from a newer ibdoctor; upgrade to read it")
-        elif footer := frames.FOOTER.match(following[:60].decode(errors="replace")):
-            time, status = float(header["time"] or 0) or None, int(footer["status"])
-            block = Block(Origin(header["host"]), [], _command(header["command"]), title, time, status)
-            _read_section(reading, block, body, number + 1, vocabulary)
-        else:
+        elif footer is None:
             # Half a listing would show things to be absent that are there.
             reading.complain(f"the section that starts at line {number} is cut off, and was left out")
+        elif block := opened(reading, header, title):
+            _read_section(reading, replace(block, status=int(footer["status"])), body, number + 1, vocabulary)
         number += piece.count(b"\n")
     return outside
+
+
+def opened(reading: Reading, header: re.Match[str], title: Quote) -> Block | None:
+    """The section that a header starts, as yet without its lines."""
+    if int(header["version"]) > frames.VERSION:
+        reading.complain("it has sections from a newer ibdoctor; upgrade to read them")
+        return None
+    return Block(Origin(header["host"]), [], _command(header["command"]), title, float(header["time"] or 0) or None)
 
 
 def _pieces(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -73,7 +89,7 @@ def _command(text: str) -> str:
 def _read_section(reading: Reading, block: Block, body: bytes, first_line: int, vocabulary: Vocabularies) -> None:
     program, host = block.command.partition(" ")[0], block.origin.host
     text = body.decode(errors="replace")
-    if text and program not in _OWN_LISTINGS:
+    if text and program not in OWN_LISTINGS:
         reading.add(Excerpt(reading.source, first_line, text))
     if program in _KERNEL_LOGS:
         read_stream(reading, [body], vocabulary(("kernel",)), host, first_line)
@@ -82,7 +98,7 @@ def _read_section(reading: Reading, block: Block, body: bytes, first_line: int, 
         reading.run_readers(block, reading.messages.scan(block.origin, block.lines, vocabulary(())))
     elif program in catalog.by_program():
         reading.run_readers(_with_lines(block, reading.source, text, first_line))
-        if program in _LAUNCHERS or (program not in _OWN_LISTINGS and _is_troubled(block, text)):
+        if program in _LAUNCHERS or (program not in OWN_LISTINGS and _is_troubled(block, text)):
             read_stream(reading, [body], vocabulary(GROUPS), host, first_line, readers=False)
     elif text:
         read_stream(reading, [body], vocabulary(GROUPS), host, first_line)
@@ -95,4 +111,4 @@ def _is_troubled(block: Block, text: str) -> bool:
 def _with_lines(block: Block, source: str, text: str, first_line: int) -> Block:
     rows = enumerate(text.split("\n"), first_line) if text else ()
     lines = [Line(source, number, row, row.strip()) for number, row in rows]
-    return Block(block.origin, lines, block.command, block.command_line, block.time, block.status)
+    return replace(block, lines=lines)

@@ -33,7 +33,7 @@ class Curve:
             max(step.after.time, last.time),
             last.errors + trusted * step.errors,
             last.drops + drops,
-            last.waits + trusted * step.most(WAITS),
+            last.waits + trusted * step.most[WAITS],
             last.octets + (not step.restarted) * step.octets,
             step.after.rate,
         )

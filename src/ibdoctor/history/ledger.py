@@ -11,13 +11,24 @@ from ibdoctor.history.database import open_to_read, setting
 from ibdoctor.history.quoting import Quoter
 from ibdoctor.history.records import TOOL, link_records, origin_of
 from ibdoctor.history.rows import Row, sampled_spans, stored_links, stored_rows
+from ibdoctor.history.spells import is_blind
 from ibdoctor.history.steps import Motion
 from ibdoctor.history.tracker import Tracker
 from ibdoctor.model.documents import Origin, Record
 from ibdoctor.model.errors import InputError
 from ibdoctor.model.evidence import Gap
 from ibdoctor.model.hardware import PortState
-from ibdoctor.model.history import ALWAYS, SETTLE_SECONDS, Coverage, Presence, Sample, Scope, Window, clock_time
+from ibdoctor.model.history import (
+    ALWAYS,
+    SETTLE_SECONDS,
+    Coverage,
+    LinkReading,
+    Presence,
+    Sample,
+    Scope,
+    Window,
+    clock_time,
+)
 
 
 class Ledger:
@@ -64,9 +75,7 @@ class Ledger:
         """Of all links, or of those named."""
         rows = [self._last[key] for key in (self._last if keys is None else keys)]
         rows = [row for row in rows if row.reading.time >= self._window.since]
-        for row in rows:
-            if tracker := self._trackers.get(row.link.key):
-                yield from link_records(tracker.history(row.link))
+        yield from link_records([it.history(row.link) for row in rows if (it := self._trackers.get(row.link.key))])
         for coverage in self._coverage.values() if rows else ():
             links = sum(row.reading.presence is not Presence.REPLACED for row in rows)
             yield Record(origin_of(rows[-1].link.places), TOOL, replace(coverage, links=links))
@@ -79,17 +88,23 @@ class Ledger:
             key, reading = row.link.key, row.reading
             before = self._last.get(key)
             if before and (row.motion is not Motion.QUIET or key in self._trackers):
-                if before and before.reading.time < since <= reading.time:
+                if before.reading.time < since <= reading.time:
                     self.tracker(key).forget_events()
                 self.tracker(key).add(reading, row.id)
             self._last[key] = row
             if reading.time == self._baseline:
                 self.tracker(key).forget_events()
-            elif len(row.link.places) == 1 or reading.manager or reading.state is not PortState.ACTIVE:
+            elif (before is None or row.motion is not Motion.QUIET) and _is_remarkable(reading):
                 self.tracker(key)
 
     def _note_damage(self) -> None:
         self._damaged_rows += 1
+
+
+def _is_remarkable(reading: LinkReading) -> bool:
+    """Worth telling even if it never changes: the watching host's own link, or one that is down or cannot count."""
+    is_own = len(reading.counts) == 1 or bool(reading.manager)
+    return is_own or reading.state is not PortState.ACTIVE or is_blind(reading)
 
 
 def read_history(path: str, window: Window = ALWAYS) -> list[Record]:

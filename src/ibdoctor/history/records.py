@@ -1,6 +1,6 @@
 """A link's history as records for assembly."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from ibdoctor.model.documents import Origin, Record
@@ -26,19 +26,26 @@ def trial_records(trial: Trial) -> Iterator[Record]:
         )
 
 
-def link_records(history: LinkHistory) -> Iterator[Record]:
-    """A node's port also goes to the checks that need no history. Why it has left Active is not for them to say."""
-    (place, *far_end), now = history.subject.places, history.latest
-    origin = origin_of(history.subject.places)
-    yield Record(origin, TOOL, history)
-    if far_end or now.presence is not Presence.SEEN:
-        return
-    is_unsettled = history.best is not None and now.state is not PortState.ACTIVE
+def link_records(histories: Sequence[LinkHistory]) -> Iterator[Record]:
+    """A node's ports also go to the checks that need no history.
+
+    Why a port has left Active is not for them to say, and neither is it that a spare one should stand in.
+    """
+    has_lost_one = any(each.best and each.latest.state is not PortState.ACTIVE for each in histories)
+    for history in histories:
+        origin, now = origin_of(history.subject.places), history.latest
+        yield Record(origin, TOOL, history)
+        if len(history.subject.places) == 1 and now.presence is Presence.SEEN:
+            yield Record(origin, TOOL, _port(history, is_unsettled=has_lost_one and now.state is not PortState.ACTIVE))
+
+
+def _port(history: LinkHistory, *, is_unsettled: bool) -> Port:
+    place, now = history.subject.places[0], history.latest
 
     def fact(value: T | None) -> Fact[T] | None:
         return None if value is None or is_unsettled else Fact(value, history.quote)
 
-    port = Port(
+    return Port(
         place.device,
         place.port,
         state=fact(now.state),
@@ -47,4 +54,3 @@ def link_records(history: LinkHistory) -> Iterator[Record]:
         speed=fact(now.speed),
         lanes=fact(now.lanes),
     )
-    yield Record(origin, TOOL, port)

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import eq
 
 from ibdoctor.history.quoting import Quoter
 from ibdoctor.history.steps import Step
@@ -12,8 +14,8 @@ from ibdoctor.model.history import (
     DISCARDS,
     DOWNED,
     ERRORS,
-    SYMBOL,
     WAITS,
+    Counts,
     Episode,
     Hindrance,
     LinkReading,
@@ -41,6 +43,16 @@ def full_counters(reading: LinkReading, counters: Iterable[int]) -> list[str]:
     return list(dict.fromkeys(COUNTERS[n] for end in ends for n in counters if end[n] == _CEILINGS[n]))
 
 
+def is_blind(reading: LinkReading) -> bool:
+    """An error counter, or the one for drops, is full or unread."""
+    return any(map(_is_blind, (end[:DISCARDS] for end in reading.counts), reading.wide))
+
+
+@lru_cache(maxsize=64)
+def _is_blind(counts: Counts, wide: bool) -> bool:
+    return None in counts or (not wide and any(map(eq, counts, _CEILINGS)))
+
+
 @dataclass(slots=True)
 class Probation:
     """Time and traffic that a link has come through with its counters in view."""
@@ -51,7 +63,8 @@ class Probation:
     octets: int = 0
 
     def serve(self, step: Step, latest: LinkReading) -> None:
-        if step.is_steady and self._can_see(latest):
+        """For a steady step only."""
+        if self._can_see(latest):
             self.seconds += step.seconds
             self.octets += step.octets if step.octets > _CHATTER_PER_SECOND * step.seconds else 0
 
@@ -68,10 +81,15 @@ class Probation:
         if latest.presence is not Presence.SEEN:
             return False
         # A link's drops and congestion also show without their counters; its errors do not.
-        if SYMBOL not in self.counters:
-            return True
-        is_read = all(any(end[n] is not None for n in self.counters) for end in latest.counts)
-        return is_read and not full_counters(latest, self.counters)
+        return self.counters is not ERRORS or all(
+            map(_errors_show, (end[:DOWNED] for end in latest.counts), latest.wide)
+        )
+
+
+@lru_cache(maxsize=64)
+def _errors_show(errors: Counts, wide: bool) -> bool:
+    is_read = any(count is not None for count in errors)
+    return is_read and (wide or not any(map(eq, errors, _CEILINGS)))
 
 
 @dataclass(slots=True)

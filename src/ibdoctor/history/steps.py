@@ -1,6 +1,7 @@
 """The difference between two readings of one link."""
 
 from enum import IntEnum
+from operator import itemgetter
 
 from msgspec.structs import replace
 
@@ -10,7 +11,7 @@ from ibdoctor.model.history import DISCARDS, DOWNED, ERRORS, RECEIVED, SENT, WAI
 
 _OCTETS_PER_COUNT = 4
 # PortXmitWait wraps on some adapters, so its fall says nothing.
-_NEVER_FALL = (*ERRORS, DOWNED, DISCARDS, SENT, RECEIVED)
+_never_fall = itemgetter(*ERRORS, DOWNED, DISCARDS, SENT, RECEIVED)
 
 
 class Motion(IntEnum):
@@ -51,14 +52,16 @@ class Step(Value, frozen=True):
     before: LinkReading
     after: LinkReading
     rows: tuple[int, int]
+    seconds: float
     growth: tuple[tuple[int, ...], ...]
     """For each end and counter. Zero where it is unknown."""
+    most: tuple[int, ...]
+    """For each counter, its growth at the end where it grew more."""
+    errors: int
     restarted: bool
     """A reboot, a driver reload or a cleared counter: nothing that was counted can be trusted."""
-
-    @property
-    def seconds(self) -> float:
-        return max(0, self.after.time - self.before.time)
+    is_steady: bool
+    """The link was up throughout. While it trains it counts errors and discards, whatever took it down."""
 
     @property
     def rebooted(self) -> bool:
@@ -67,34 +70,28 @@ class Step(Value, frozen=True):
     @property
     def drops(self) -> int:
         """The counter also knows the drops that fell between the two readings."""
-        counted = self.most(DOWNED)
+        counted = self.most[DOWNED]
         return max(counted, not self.after.is_up) if self.before.is_up else max(0, counted - 1)
 
     @property
-    def is_steady(self) -> bool:
-        """A link counts errors and discards while it trains, whatever took it down."""
-        return self.before.is_up and self.after.is_up and not self.restarted and not self.most(DOWNED)
-
-    @property
-    def errors(self) -> int:
-        return sum(sum(end[:DOWNED]) for end in self.growth)
-
-    @property
     def octets(self) -> int:
-        return _OCTETS_PER_COUNT * max((end[SENT] + end[RECEIVED] for end in self.growth), default=0)
-
-    def most(self, counter: int) -> int:
-        return max((end[counter] for end in self.growth), default=0)
+        near, far = self.growth[0], self.growth[-1]
+        return _OCTETS_PER_COUNT * max(near[SENT] + near[RECEIVED], far[SENT] + far[RECEIVED])
 
 
 def step_between(before: LinkReading, after: LinkReading, rows: tuple[int, int]) -> Step:
-    ends = list(zip(before.counts, after.counts, strict=False))
-    fell = any(_fell(old[index], new[index]) for old, new in ends for index in _NEVER_FALL)
+    changes = [
+        [0 if was is None or now is None else now - was for was, now in zip(old, new, strict=True)]
+        for old, new in zip(before.counts, after.counts, strict=True)
+    ]
+    growth = tuple([tuple([max(0, change) for change in end]) for end in changes])
+    most = tuple(map(max, *growth)) if len(growth) > 1 else growth[0]
+    stayed_up = before.is_up and after.is_up
     # A narrow counter and its 64-bit twin are separate registers.
-    swapped = before.wide != after.wide and before.is_up and after.is_up
-    restarted = fell or swapped or _rebooted(before, after)
-    growth = tuple(tuple(map(_growth, old, new)) for old, new in ends)
-    return Step(before, after, rows, growth, restarted)
+    swapped = stayed_up and before.wide != after.wide
+    restarted = swapped or _rebooted(before, after) or any(min(_never_fall(end)) < 0 for end in changes)
+    errors, is_steady = sum([sum(end[:DOWNED]) for end in growth]), stayed_up and not restarted and not most[DOWNED]
+    return Step(before, after, rows, max(0, after.time - before.time), growth, most, errors, restarted, is_steady)
 
 
 def with_last_known(reading: LinkReading, earlier: LinkReading) -> LinkReading:
@@ -110,11 +107,3 @@ def _filled(counts: Counts, earlier: Counts) -> Counts:
 
 def _rebooted(before: LinkReading, after: LinkReading) -> bool:
     return bool(before.boot and after.boot) and before.boot != after.boot
-
-
-def _fell(was: int | None, now: int | None) -> bool:
-    return was is not None and now is not None and now < was
-
-
-def _growth(was: int | None, now: int | None) -> int:
-    return 0 if was is None or now is None else max(0, now - was)

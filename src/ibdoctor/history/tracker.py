@@ -61,8 +61,9 @@ class Tracker:
         known = with_last_known(reading, self._seen)
         step = step_between(self._seen, known, (self._seen_row, row))
         self._seen, self._seen_row = known, row
-        for probation in (self.probation, *(spell.probation for spell in self._spells.values())):
-            probation.serve(step, reading)
+        if step.is_steady:
+            for probation in (self.probation, *(spell.probation for spell in self._spells.values())):
+                probation.serve(step, reading)
         self._follow_restarts(step)
         self._curve.add(step, self._follow_drops(step))
         self._follow_counters(step)
@@ -132,7 +133,7 @@ class Tracker:
         discarding = self._discards.excess(step)
         for each in discarding:
             self._note(Trouble.CONGESTION, each).tolerable = False
-        if not discarding and step.most(WAITS) >= BUSY_WAITS_PER_SECOND * step.seconds > 0:
+        if not discarding and step.most[WAITS] >= BUSY_WAITS_PER_SECOND * step.seconds > 0:
             self._note(Trouble.CONGESTION, step)
 
     def _follow_trend(self, step: Step) -> None:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -10,7 +10,7 @@ from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
 
 from ibdoctor.model.diagnosis import Diagnosis, Verdict
-from ibdoctor.model.history import Coverage, LinkHistory, Presence
+from ibdoctor.model.history import COUNTERS, Coverage, LinkHistory, Presence
 from ibdoctor.model.subjects import Subject
 from ibdoctor.reports import wording
 
@@ -75,20 +75,25 @@ def _history(diagnosis: Diagnosis) -> Iterator[Metric]:
     yield _metric("last_sample_timestamp_seconds", "When the latest sample was taken.", (), {(): latest})
     yield _metric("watched_links", "Links in the history.", (), {(): sum(each.links for each in coverages)})
     histories = (link for _, link in diagnosis.cluster.all(LinkHistory))
-    links = {_place(link.subject): link for link in histories if link.latest.presence is not Presence.REPLACED}
-    for name, meaning, value in _OF_A_LINK:
-        yield _metric(f"link_{name}", meaning, _PLACE_LABELS, {place: value(link) for place, link in links.items()})
+    yield from _links({_place(link.subject): link for link in histories if link.latest.presence is Presence.SEEN})
 
 
-_OF_A_LINK: Sequence[tuple[str, str, Callable[[LinkHistory], float]]] = (
-    ("up", "Whether it has a link.", lambda link: link.latest.is_up),
-    ("rate_bytes_per_second", "Its signalling rate.", lambda link: link.latest.rate * 1e9 / _BITS_PER_OCTET),
-    ("saturated_counters", "Counters that have stopped at their maximum.", lambda link: len(link.saturated)),
-    ("errors_total", "Physical errors while it was steadily up.", lambda link: link.points[-1].errors),
-    ("drops_total", "Times that it went down and came back, restarts apart.", lambda link: link.points[-1].drops),
-    ("transmit_waits_total", "Growth of PortXmitWait.", lambda link: link.points[-1].waits),
-    ("data_bytes_total", "Data sent and received.", lambda link: link.points[-1].octets),
-)
+def _links(links: Mapping[tuple[str, ...], LinkHistory]) -> Iterator[Metric]:
+    up: Series = {place: link.latest.is_up for place, link in links.items()}
+    rates = {place: link.latest.rate * 1e9 / _BITS_PER_OCTET for place, link in links.items()}
+    full = {place: len(link.saturated) for place, link in links.items()}
+    counts = dict(count for link in links.values() for count in _counts(link))
+    yield _metric("link_up", "Whether it has a link.", _PLACE_LABELS, up)
+    yield _metric("link_rate_bytes_per_second", "Its signalling rate.", _PLACE_LABELS, rates)
+    yield _metric("link_saturated_counters", "Counters that have stopped at their maximum.", _PLACE_LABELS, full)
+    yield _metric("port_counts_total", "A port's counters as they stand.", (*_PLACE_LABELS, "name"), counts)
+
+
+def _counts(link: LinkHistory) -> Iterator[tuple[tuple[str, ...], float]]:
+    places = link.subject.places
+    for seen_from, counts in zip((places, places[::-1]), link.latest.counts, strict=False):
+        place = _place(Subject(seen_from))
+        yield from (((*place, name), n) for name, n in zip(COUNTERS, counts, strict=True) if n is not None)
 
 
 def _place(subject: Subject) -> tuple[str, ...]:

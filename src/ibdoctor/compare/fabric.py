@@ -31,7 +31,8 @@ def fabric_changes(before: Fabric, after: Fabric) -> list[CableChange]:
     if not before.links or not after.links:
         return []
     old, new = ({_key(end): link for link in each.links for end in link.ends} for each in (before, after))
-    changes, explained = [], set[int]()
+    changes: list[CableChange] = []
+    explained: set[int] = set()
     for link in before.links:
         # The adapter's end first: a host that has moved is not a switch port that has changed hands.
         same = next(((end, now) for end in reversed(link.ends) if (now := new.get(_key(end)))), None)

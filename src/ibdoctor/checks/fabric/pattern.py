@@ -14,6 +14,7 @@ from ibdoctor.model.subjects import Subject
 
 MISWIRED = "topology.miswired"
 _MOST_STRAYS_PER_UPLINK = 0.25
+_MOST_SLIPS = 2
 
 
 def cabling_pattern(cluster: Cluster) -> Iterator[Observation]:
@@ -88,6 +89,8 @@ def _crossed_uplinks(fabric: Fabric, row: SwitchRow) -> Iterator[Observation]:
         if profile == row.usual:
             continue
         extra, short = profile - row.usual, row.usual - profile
+        # Many cables to other switches look less like slips than like another design.
+        stance = suggests if extra.total() <= _MOST_SLIPS else hints
         for port, far in row.uplinks[switch].items():
             upper, example = row.usual_ports.get(port, (None, None))
             if upper and example and extra[far.node] and short[upper]:
@@ -95,7 +98,7 @@ def _crossed_uplinks(fabric: Fabric, row: SwitchRow) -> Iterator[Observation]:
                 detail = f"On switches like {switch.name}, port {port} goes to {upper.name}."
                 fix = f"Move the cable of {end.place.label} from {far.place.label} to a free port of {upper.name}."
                 proof = (end.quote, example.quote)
-                yield suggests(MISWIRED, fabric.subject(end), detail, *proof, fix=fix, cost=cost_at(fabric, end))
+                yield stance(MISWIRED, fabric.subject(end), detail, *proof, fix=fix, cost=cost_at(fabric, end))
 
 
 def _strays(fabric: Fabric, subnet: Subnet, rows: list[SwitchRow]) -> Iterator[Observation]:

@@ -79,9 +79,13 @@ def _uncounted(fabric: Fabric, subnet: Subnet, uncounted: list[Met]) -> Iterator
     for end, incident in uncounted:
         subject = _subject(fabric, end.node)
         yield cannot_tell("link.errors", subject, "no answer to the queries for counters")
-        if not is_general and not _limited_pair(subnet.nodes[0], end.node):
+        if not is_general and _is_configured(end.node) and not _limited_pair(subnet.nodes[0], end.node):
             detail = "It answers discovery, and not the queries for its counters."
             yield suggests(UNRESPONSIVE, subject, detail, end.node.quote, incident.quote, severity=Severity.WARNING)
+
+
+def _is_configured(node: Node) -> bool:
+    return node.is_switch or only_end(node).status.state in (None, PortState.ACTIVE)
 
 
 def _limited_pair(asker: Node, node: Node) -> bool:

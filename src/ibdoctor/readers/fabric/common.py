@@ -29,6 +29,9 @@ _SPEEDS_BY_LANE_RATE = {
 _LOST_ROUTE = re.compile(r"dlid\s+0;\s+0((?:,\d{1,3}){1,63})\s+Attr\s+0x11:0\)\s+bad\s+status\s+110", re.IGNORECASE)
 
 
+_LOST_PORT = re.compile(r"Attr\s+0x15:\d{1,3}\)\s+bad\s+status", re.IGNORECASE)
+
+
 class Flow:
     """A block as one text, so that a pattern can follow an entry that was wrapped onto further lines."""
 
@@ -36,7 +39,13 @@ class Flow:
         # The tools' --diff option marks with < what is no longer so.
         self._lines = [line for line in lines if line.body and not line.body.startswith("< ")]
         self.text = "\n".join(line.body for line in self._lines)
+        self._is_a_diff = any(line.body.startswith("< ") for line in lines)
         self._starts = list(accumulate((len(line.body) + 1 for line in self._lines), initial=0))
+
+    @property
+    def has_holes(self) -> bool:
+        """It shows only differences, or the tool got no answer about some port and left it out."""
+        return self._is_a_diff or bool(_LOST_PORT.search(self.text))
 
     def line_at(self, offset: int) -> Line:
         return self._lines[bisect_right(self._starts, offset) - 1]

@@ -25,9 +25,9 @@ _LINK = re.compile(
 _SHOULD_BE = re.compile(r"should be ([\w.]+)", re.IGNORECASE)
 _COUNTED_PORT = re.compile(
     rf"""^Port=(?P<port>\d{{1,3}})\s+Lid=(?P<file_lid>0x[0-9a-f]{{1,4}})\s+GUID=(?P<guid>{GUID})
-         \s+Device=
-         (?P<file_device>\d{{1,5}})\s+Port\s+Name=(?P<file_name>.{{1,160}})
-       | ^-[EW]-\s+lid=(?P<lid>0x[0-9a-f]{{1,4}})\s+(?:guid={GUID}\s+)?dev=(?P<device>\d{{1,5}})\s+(?P<name>.{{1,160}})""",
+         \s+Device=(?P<file_device>\d{{1,5}})\s+Port\s+Name=(?P<file_name>.{{1,160}})
+       | ^-[EW]-\s+lid=(?P<lid>0x[0-9a-f]{{1,4}})\s+(?:guid={GUID}\s+)?
+         dev=(?P<device>\d{{1,5}})\s+(?P<name>.{{1,160}})""",
     FLAGS,
 )
 _COUNT = re.compile(r"^(\w{4,48})\s?[ \t]*+[=:][ \t]*+(0x[0-9a-f]{1,16}|\d{1,20})\b", FLAGS)

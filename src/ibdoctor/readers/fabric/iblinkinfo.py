@@ -35,8 +35,9 @@ _FILTERS = {"-d", "--down", "--diff", "-S", "-G", "--port-guid", "-D", "--Direct
 
 
 def read(block: Block) -> Iterator[Listing]:
-    is_whole = not block.is_filtered and _FILTERS.isdisjoint(block.words)
-    for rows in runs(_rows(Flow(block.lines))):
+    flow = Flow(block.lines)
+    is_whole = not block.is_filtered and not flow.has_holes and _FILTERS.isdisjoint(block.words)
+    for rows in runs(_rows(flow)):
         yield Listing("iblinkinfo", rows, is_whole, block.time)
 
 

@@ -36,11 +36,12 @@ _KINDS = {"S": NodeKind.SWITCH, "H": NodeKind.ADAPTER, "C": NodeKind.ADAPTER, "R
 def read(block: Block) -> Iterator[Listing]:
     flow = Flow(block.lines)
     origin = _ORIGIN.search(flow.text)
-    for rows in runs(rows_in(flow)):
+    # A simulator's file has the same form, and says what should be and not what is.
+    for rows in runs(row for row in rows_in(flow) if (row.far or row.near).guid):
         yield Listing(
             "ibnetdiscover",
             rows,
-            not block.is_filtered,
+            not block.is_filtered and not flow.has_holes,
             block.time or _time(flow.text),
             hexadecimal(origin[1] if origin else None),
             flow.lost_routes(),

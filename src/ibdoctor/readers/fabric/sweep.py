@@ -55,6 +55,7 @@ class _Sweep:
         self.groups: dict[int, Fact[MulticastGroup | None]] = {}
         self.wiring: list[Wiring] = []
         self._positions: dict[int, int] = {}
+        self._wired: set[tuple[int, int]] = set()
         self._number = 0
         self._node: dict[str, Any] = {}
 
@@ -75,7 +76,7 @@ class _Sweep:
         positions = self._positions
         for near, port, far, far_port in self.wiring:
             if far in positions:
-                # A node that stopped answering has no line for its own end.
+                # An adapter that stopped answering has no line for its own end.
                 ports = self.nodes[positions[far]]["ports"]
                 if far_port not in ports:
                     ports[far_port] = NodePort(self.nodes[positions[far]]["quote"], PortStatus())
@@ -88,8 +89,8 @@ class _Sweep:
         if peer != "-":
             far, _, far_port = peer.partition("/")
             # Each cable is listed from both ends, and kept from the first.
-            earlier = self._positions.get(int(far))
-            if earlier is None or int(far_port) not in self.nodes[earlier]["ports"]:
+            if (self._number, port) not in self._wired:
+                self._wired.add((int(far), int(far_port)))
                 self.wiring.append((self._number, port, int(far), int(far_port)))
 
     def _other(self, line: Line, word: str, rest: str = "") -> None:
@@ -114,6 +115,10 @@ class _Sweep:
             self.groups[int(partition, 16)] = Fact(_group(int(partition, 16), limits, line), line)
         else:
             node["incidents"] = (*node["incidents"], Incident(line, Trouble(word), int(rest.partition(" ")[0])))
+            if word == Trouble.STOPPED.value and node["kind"] is NodeKind.SWITCH:
+                # A port that was not read is not a port with no link.
+                unread = dict.fromkeys(range(1, min(node["port_count"], 255) + 1), NodePort(line, PortStatus()))
+                node["ports"] = unread | node["ports"]
 
     def _begin(self, line: Line, kind: NodeKind, rest: str) -> None:
         self._node = {}

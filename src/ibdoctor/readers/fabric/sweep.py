@@ -45,6 +45,9 @@ def read(block: Block) -> Iterator[Value]:
     if not is_whole:
         because = f"line {unread[0].line} of {unread[0].source} is damaged" if unread else "it is cut off"
         yield Gap("part of the fabric sweep", because, requested=True)
+    if any(incident.trouble is Trouble.LOCKED for node in nodes for incident in node.incidents):
+        because = "M_Keys seem to protect it, or its switch is hung; give OpenSM's guid2mkey with --mkey-file"
+        yield Gap("the fabric behind an active port that does not answer", because, requested=True)
     subnet = Subnet(lines[0], nodes, (), block.time, is_whole, is_whole, int(start[2], 16), sweep.groups)
     yield Survey(subnet, cables)
 

@@ -13,7 +13,9 @@ from tests.support import alarms, diagnosis_of, faults
 
 
 def named(diagnosis):
-    return [(each.id, [subject.label for subject in each.subjects]) for each in diagnosis.findings if not each.candidate]
+    return [
+        (each.id, [subject.label for subject in each.subjects]) for each in diagnosis.findings if not each.candidate
+    ]
 
 
 def by_pattern(topology):
@@ -162,7 +164,9 @@ def test_a_plan_for_other_names_is_not_checked_until_a_map_gives_them(against, t
     assert against(plan, topology, node_name_map=str(tmp_path / "map")).verdict is Verdict.HEALTHY
 
 
-@pytest.mark.parametrize(("plan", "message"), [("", "no cables"), ("name,age\nx,3\n", "no cables"), (b"PK\x03\x04", "as CSV")])
+@pytest.mark.parametrize(
+    ("plan", "message"), [("", "no cables"), ("name,age\nx,3\n", "no cables"), (b"PK\x03\x04", "as CSV")]
+)
 def test_a_file_that_is_no_plan_is_refused(against, plan, message):
     with pytest.raises(InputError, match=message):
         against(plan, two_levels())
@@ -184,5 +188,5 @@ def test_the_changes_between_two_scans():
         ("moved", "node001 mlx5_0/1", "leaf02 port 1"),
         ("moved", "node005 mlx5_0/1", "leaf01 port 1"),
         ("slowed", "leaf04 port 1 <-> node013 mlx5_0/1", "56 Gb/s (4X FDR)"),
-        ("new", "leaf01 port 9 <-> login mlx5_0/1", ""),
+        ("new", "leaf01 port 9 <-> login mlx5_0/1", "100 Gb/s (4X EDR)"),
     }

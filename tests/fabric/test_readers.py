@@ -10,7 +10,9 @@ from tests.support import alarms, comes_first, diagnosis_of, faults, fires, sile
 
 HEADING = "Switch: 0x0002c90300aa0010 MF0;leaf-a:SX6036/U1:"
 GOOD = '   7    {0}[  ] ==( 4X       14.0625 Gbps Active/  LinkUp)==>      2{0}    1[  ] "cn0{0} HCA-1" ( )'
-SLOW = '   7    4[  ] ==( 4X          10.0 Gbps Active/  LinkUp)==>      24    1[  ] "cn04 HCA-1" ( Could be 14.0625 Gbps)'
+SLOW = (
+    '   7    4[  ] ==( 4X          10.0 Gbps Active/  LinkUp)==>      24    1[  ] "cn04 HCA-1" ( Could be 14.0625 Gbps)'
+)
 DOWN = '   7    5[  ] ==(                Down/ Polling)==>             [  ] "" ( )'
 LINKS = "\n".join([HEADING, *map(GOOD.format, (1, 2, 3)), SLOW, DOWN])
 ERRORS = """
@@ -132,7 +134,9 @@ def test_ibswitches_and_ibhosts():
 
 def test_a_silent_counter_agent_is_not_a_clean_port():
     warning = "ibwarn: [77] print_errors: IB_GSI_PORT_COUNTERS query failed on cn04 mlx5_0, Lid 24 port 1"
-    assert labels(fires("sm.node-unresponsive", warning, "## Summary: 5 nodes checked, 0 bad nodes found")) == ["cn04 mlx5_0/1"]
+    assert labels(fires("sm.node-unresponsive", warning, "## Summary: 5 nodes checked, 0 bad nodes found")) == [
+        "cn04 mlx5_0/1"
+    ]
     assert diagnosis_of("## Summary: 5 nodes checked, 0 bad nodes found").verdict is Verdict.HEALTHY
 
 
@@ -150,7 +154,9 @@ def test_ibdiagnets_links(line, expected):
 
 
 def test_ibdiagnets_counters():
-    port = "Port=1 Lid=0x0018 GUID=0x0002c90300bb0041 Device=4119 Port Name=cn04/mlx5_0/P1\n-----\nsymbol_error_counter={}"
+    port = (
+        "Port=1 Lid=0x0018 GUID=0x0002c90300bb0041 Device=4119 Port Name=cn04/mlx5_0/P1\n-----\nsymbol_error_counter={}"
+    )
     assert labels(fires("link.errors", port.format("0x0000ffff"))) == ["cn04 mlx5_0/1"]
     silent("link.errors", port.format("0x00000000"))
 
@@ -169,7 +175,7 @@ def test_ibswinfo(change, expected):
 def test_a_lid_in_a_job_log_resolves_to_its_host_and_switch_port():
     log = "[node001:4242:0:4242] ib_mlx5_log.c:171 Transport retry count exceeded on mlx5_0:1/IB (synd 0x15 vend 0x81 hw_synd 0/0) DCI QP 0x1 wqe[1]: SEND s-e [rqpn 0x2 rlid {}]"
     text = two_levels().ibnetdiscover()
-    other = text.replace("7cfe9003", "7cfe9004").replace("2c903", "2c904").replace("node", "io")
+    other = text.replace("7cfe9003", "7cfe9004").replace("2c903", "2c904").replace("node", "io").replace("leaf", "edge")
     found = fires("verbs.retry-exceeded", text, other, log.format(11))
     assert labels(found)[0] == "leaf02 port 3 <-> node007 mlx5_0/1"
     assert "unknown age" in found.summary

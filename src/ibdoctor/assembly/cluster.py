@@ -49,7 +49,8 @@ def assemble(records: Iterable[Record], site: Site, failing: Collection[str] = (
         from ibdoctor.assembly.fabric.hosts import with_the_fabrics_facts
         from ibdoctor.assembly.fabric.joining import join_fabric
 
-        fabric = join_fabric(of_fabric, hosts)
+        fabric, unusable = join_fabric(of_fabric, hosts)
+        gaps += unusable
         hosts = tuple(with_the_fabrics_facts(host, fabric) for host in hosts)
     return Cluster(hosts, fabric, tuple(statements), tuple(tools), tuple(gaps), excerpts, site)
 

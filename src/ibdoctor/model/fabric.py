@@ -128,10 +128,15 @@ class Node(Value, frozen=True, eq=False):
         """The adapter inside a SHARP switch, which has no cable and no host."""
         return "Aggregation Node" in self.description
 
+    @property
+    def end(self) -> "End":
+        """The one port of an adapter."""
+        return End(self, next(iter(self.ports), 0))
+
     def place(self, port: int = 0) -> Place:
         if self.kind is NodeKind.SWITCH:
             return Place(self.name, port=port, is_switch=True)
-        return Place(self.name, self.device, port or next(iter(self.ports), 0))
+        return Place(self.name, self.device, port or self.end.port)
 
     def samples(self, port: int) -> tuple[CounterSample, ...]:
         """A port's readings as samples. Each has every counter that was not zero in any of them."""
@@ -204,26 +209,48 @@ class Subnet(Value, frozen=True, eq=False):
     earlier: "Subnet | None" = None
     """The previous listing of the same subnet."""
 
-
-class PlannedEnd(Value, frozen=True):
-    name: str
-    port: int = 0
-    device: str = ""
-    guid: int = 0
-    is_switch: bool = False
-    """False also where the plan does not say."""
+    def cables(self) -> list[Link]:
+        """Without the links inside a switch, and the loopbacks of test benches."""
+        return [link for link in self.links if (far := link.ends[1].node) is not link.ends[0].node and not far.is_internal]
 
 
-class PlannedCable(Value, frozen=True):
+class Intended(Value, frozen=True):
+    """One end of a cable."""
+
+    place: Place
+    ends: tuple[End, ...]
+    """The ports that would do: several where a host is named without its adapter, none if the node is absent."""
+
+    @property
+    def is_absent(self) -> bool:
+        return not self.ends
+
+    @property
+    def is_switch(self) -> bool:
+        return self.place.is_switch
+
+    @property
+    def whole(self) -> Place:
+        return Place(self.place.node, is_switch=self.is_switch)
+
+
+class IntendedCable(Value, frozen=True):
     quote: Quote
-    ends: tuple[PlannedEnd, PlannedEnd]
+    ends: tuple[Intended, Intended]
+    """An adapter before a switch, and a leaf before a spine."""
+    is_planned: bool
+    """Otherwise it was seen in an earlier scan."""
+
+    @property
+    def both_ways(self) -> tuple[tuple[Intended, Intended], ...]:
+        return self.ends, (self.ends[1], self.ends[0])
 
 
 class Fabric(Value, frozen=True):
     subnets: tuple[Subnet, ...] = ()
     switches: tuple[Node, ...] = ()
     links: tuple[Link, ...] = ()
-    plan: tuple[PlannedCable, ...] = ()
+    intended: tuple[IntendedCable, ...] = ()
     enclosures: tuple[Enclosure, ...] = ()
     peers: Mapping[End, Link] = {}
     """The link at each end that has one."""
@@ -240,7 +267,7 @@ class Fabric(Value, frozen=True):
     def link_of(self, port_guid: int | None) -> Link | None:
         """The cable of a host's port."""
         node = self.by_port_guid.get(port_guid or 0)
-        return self.peers.get(End(node, next(iter(node.ports), 0))) if node else None
+        return self.peers.get(node.end) if node else None
 
     def subject(self, end: End) -> Subject:
         """A port's link, or the port alone if it has none."""

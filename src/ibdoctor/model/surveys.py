@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ibdoctor.model.enclosures import Enclosure
 from ibdoctor.model.evidence import Quote, Value
-from ibdoctor.model.fabric import NodeKind, PlannedCable, PortStatus, Subnet, Trouble
+from ibdoctor.model.fabric import NodeKind, PortStatus, Subnet, Trouble
 
 Wiring = tuple[int, int, int, int]
 """One cable: a node's position in its subnet and its port, then the same for the other end."""
@@ -60,6 +60,20 @@ class Listing(Value, frozen=True):
     origin_guid: int = 0
     """The port that the tool ran on."""
     lost_routes: Sequence[LostRoute] = ()
+
+
+class PlannedEnd(Value, frozen=True):
+    name: str
+    port: int = 0
+    device: str = ""
+    guid: int = 0
+    is_switch: bool = False
+    """False also where the plan does not say."""
+
+
+class PlannedCable(Value, frozen=True):
+    quote: Quote
+    ends: tuple[PlannedEnd, PlannedEnd]
 
 
 class Plan(Value, frozen=True):

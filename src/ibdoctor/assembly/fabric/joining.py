@@ -8,13 +8,14 @@ from ibdoctor.assembly.fabric.naming import Name, name_nodes
 from ibdoctor.assembly.fabric.subnets import histories
 from ibdoctor.assembly.fabric.tiers import tiers_of
 from ibdoctor.model.enclosures import Enclosure
-from ibdoctor.model.evidence import Value
+from ibdoctor.model.evidence import Gap, Value
+from ibdoctor.assembly.fabric.intended import intended_cables
 from ibdoctor.model.fabric import End, Fabric, Link, Node, Subnet
 from ibdoctor.model.host import Host
 from ibdoctor.model.surveys import Listing, NodeNames, Plan, Survey
 
 
-def join_fabric(items: Sequence[Value], hosts: Sequence[Host]) -> Fabric:
+def join_fabric(items: Sequence[Value], hosts: Sequence[Host]) -> tuple[Fabric, list[Gap]]:
     chosen = {guid: name for item in items if isinstance(item, NodeNames) for guid, name in item.by_guid.items()}
     owners = {
         port.guid.value: (host.name, adapter.label)
@@ -31,15 +32,17 @@ def join_fabric(items: Sequence[Value], hosts: Sequence[Host]) -> Fabric:
     links = tuple(link for subnet in subnets for link in subnet.links)
     nodes = [node for subnet in subnets for node in subnet.nodes]
     plans = [item for item in items if isinstance(item, Plan)]
-    return Fabric(
+    intended = intended_cables(subnets, plans[-1].cables if plans else ())
+    fabric = Fabric(
         subnets,
         tuple(node for node in nodes if node.tier),
         links,
-        plans[-1].cables if plans else (),
+        () if isinstance(intended, Gap) else intended,
         tuple(item for item in items if isinstance(item, Enclosure)),
         {end: link for link in links for end in link.ends},
         {node.port_guid: node for node in nodes if not node.tier and node.port_guid},
     )
+    return fabric, [intended] if isinstance(intended, Gap) else []
 
 
 def _subnet(survey: Survey, names: Mapping[Node, Name], earlier: Subnet | None) -> Subnet:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from ipaddress import IPv6Address
 
-from ibdoctor.checks.fabric.links import blanks_at, host_ports, only_end
+from ibdoctor.checks.fabric.links import blanks_at, host_ports
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.events import Event
 from ibdoctor.model.fabric import Fabric, Node, Subnet
@@ -23,7 +23,7 @@ def logged_peers(cluster: Cluster) -> Iterator[Observation]:
         address, holders = directory.look_up(event, host.name)
         if finding and len(holders) == 1:
             subnet, node = holders[0]
-            end = only_end(node)
+            end = node.end
             detail = f"{address}, the peer that {host.name} names, is {end.place.label} in {_age(subnet)}."
             stance = shows if event.signature.shows else suggests
             values = {**event.values, **blanks_at(cluster.fabric, end), "peer": node.name}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ibdoctor.checks.fabric.links import only_end
+
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.fabric import UNICAST_LIDS, Fabric, Node
 from ibdoctor.model.hardware import PortState
@@ -17,7 +17,7 @@ def duplicate_guids(cluster: Cluster) -> Iterator[Observation]:
     for subnet in (each for each in cluster.fabric.subnets if each.complete):
         clashes = _shared((node.port_guid, node) for node in subnet.nodes if node.port_guid)
         # The ports of one card share its node GUID, under different numbers.
-        cards = ((node.guid << 8 | only_end(node).port, node) for node in subnet.nodes if node.guid and not node.tier)
+        cards = ((node.guid << 8 | node.end.port, node) for node in subnet.nodes if node.guid and not node.tier)
         clashes |= {key >> 8: nodes for key, nodes in _shared(cards).items() if nodes[0].port_guid not in clashes}
         for guid, nodes in clashes.items():
             yield from _clash("subnet.duplicate-guid", f"The GUID {guid:#018x}", nodes, cluster.fabric)
@@ -47,7 +47,7 @@ def _shared(claims: Iterable[tuple[int, Node]]) -> dict[int, list[Node]]:
 
 
 def _clash(finding: str, address: str, nodes: list[Node], fabric: Fabric) -> Iterator[Observation]:
-    subjects = [Subject((node.place(),)) if node.is_switch else fabric.subject(only_end(node)) for node in nodes]
+    subjects = [Subject((node.place(),)) if node.is_switch else fabric.subject(node.end) for node in nodes]
     proof = [node.quote for node in nodes[:_MOST_NAMED]]
     for index, subject in enumerate(subjects):
         other = subjects[0 if index else 1]

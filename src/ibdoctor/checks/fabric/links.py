@@ -10,19 +10,8 @@ _DIGITS = re.compile(r"\d+")
 _UPLINK_COST = 100
 
 
-def cables(subnet: Subnet) -> list[Link]:
-    """Without the links inside a switch, and the loopbacks of test benches."""
-    return [
-        link for link in subnet.links if (far := link.ends[1].node) is not link.ends[0].node and not far.is_internal
-    ]
-
-
 def host_ports(subnet: Subnet) -> Iterator[Node]:
     return (node for node in subnet.nodes if not node.is_switch and node.ports and not node.is_internal)
-
-
-def only_end(adapter: Node) -> End:
-    return End(adapter, next(iter(adapter.ports), 0))
 
 
 def cost_at(fabric: Fabric, end: End, loss: float = 1) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ibdoctor.checks.fabric.links import blanks_at, cables, cost_at
+from ibdoctor.checks.fabric.links import blanks_at, cost_at
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.fabric import UNICAST_LIDS, Fabric, Link, Node, Subnet, Trouble
 from ibdoctor.model.hardware import PortState
@@ -16,7 +16,7 @@ _UNFINISHED: dict[PortState | None, str] = {PortState.INIT: "Initialize", PortSt
 
 def subnet_managers(cluster: Cluster) -> Iterator[Observation]:
     for subnet in cluster.fabric.subnets:
-        links = cables(subnet)
+        links = subnet.cables()
         stuck = [(link, state) for link in links if (state := _unfinished(link))]
         masters = _in_state(subnet, ManagerState.MASTER)
         if subnet.swept and links and not masters:

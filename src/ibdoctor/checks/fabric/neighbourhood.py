@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from ibdoctor.checks.fabric.links import cables, family
+from ibdoctor.checks.fabric.links import family
 from ibdoctor.model.fabric import Link, Node, Subnet
 from ibdoctor.model.rates import Speed
 
@@ -15,7 +15,7 @@ _FEWEST_LINKS_TO_GO_BY = 3
 
 class Neighbourhood:
     def __init__(self, subnet: Subnet) -> None:
-        self.links = cables(subnet)
+        self.links = subnet.cables()
         self.examples: dict[Mode, Link] = {(link.speed, link.lanes): link for link in reversed(self.links)}
         self.best_speed = max((speed for speed, _ in self.examples if speed), default=Speed.SDR)
         self.most_lanes = max((lanes for _, lanes in self.examples), default=0)

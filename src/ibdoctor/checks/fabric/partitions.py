@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ibdoctor.checks.fabric.links import family, host_ports, only_end
+from ibdoctor.checks.fabric.links import family, host_ports
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact
 from ibdoctor.model.fabric import Fabric, Node, Subnet
@@ -38,7 +38,7 @@ def group_limits(cluster: Cluster) -> Iterator[Observation]:
     for subnet in cluster.fabric.subnets:
         groups = {partition: group.value for partition, group in subnet.groups.items() if group.value}
         for node, keys in _members(subnet) if groups else ():
-            end = only_end(node)
+            end = node.end
             status = end.status
             rate = status.speed.rate(status.lanes) if status.speed else 0
             for partition in groups.keys() & map(partition_of, keys.value):
@@ -58,7 +58,7 @@ def group_limits(cluster: Cluster) -> Iterator[Observation]:
 def _members(subnet: Subnet) -> list[Member]:
     """A port that is not active has yet to be given its keys."""
     keyed = ((node, node.pkeys) for node in host_ports(subnet) if node.pkeys)
-    return [(node, keys) for node, keys in keyed if only_end(node).status.state is PortState.ACTIVE]
+    return [(node, keys) for node, keys in keyed if node.end.status.state is PortState.ACTIVE]
 
 
 def _is_the_rule(count: int, among: int) -> bool:
@@ -80,7 +80,7 @@ def _left_out(fabric: Fabric, alike: list[Member], refused: set[str]) -> Iterato
                 f"This one, with the GUID {node.port_guid:#018x}, is not."
             )
             yield stance(
-                "partition.not-member", fabric.subject(only_end(node)), detail, node.quote, keys, examples[partition]
+                "partition.not-member", fabric.subject(node.end), detail, node.quote, keys, examples[partition]
             )
 
 
@@ -101,7 +101,7 @@ def _limited(fabric: Fabric, alike: list[Member]) -> Iterator[Observation]:
             )
             for node, keys in few:
                 yield (suggests if len(few) > 1 else hints)(
-                    LIMITED, fabric.subject(only_end(node)), detail, node.quote, keys
+                    LIMITED, fabric.subject(node.end), detail, node.quote, keys
                 )
 
 

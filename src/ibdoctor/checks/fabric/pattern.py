@@ -20,8 +20,7 @@ _MOST_SLIPS = 2
 def cabling_pattern(cluster: Cluster) -> Iterator[Observation]:
     """A plan that has the cables between switches says more than any pattern."""
     fabric = cluster.fabric
-    names = {name.casefold() for switch in fabric.switches for name in (switch.name, switch.description)}
-    if any(all(end.name.casefold() in names for end in cable.ends) for cable in fabric.plan):
+    if any(cable.is_planned and all(end.ends and end.is_switch for end in cable.ends) for cable in fabric.intended):
         return
     for subnet in fabric.subnets:
         rows = [row for row in switch_rows(subnet) if row.is_regular] if subnet.complete else []

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ibdoctor.checks.fabric.idle import absent_cable
-from ibdoctor.checks.fabric.intended import Intended, IntendedCable, intended_cables
-from ibdoctor.checks.fabric.links import blanks_at, cables, cost_at
+from ibdoctor.model.fabric import Intended, IntendedCable
+from ibdoctor.checks.fabric.links import blanks_at, cost_at
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.fabric import End, Fabric, Link
@@ -16,23 +16,13 @@ _COST_OF_A_SWITCH = 1000
 
 
 def cabling_as_intended(cluster: Cluster) -> Iterator[Observation]:
-    fabric = cluster.fabric
-    if wanted := intended_cables(fabric):
-        if not any(subnet.complete for subnet in fabric.subnets):
-            yield cannot_tell(
-                MISWIRED, EVERYWHERE, "the plan needs a whole fabric: --fabric, or ibnetdiscover's output"
-            )
-        elif not any(not cable.ends[0].is_absent and not cable.ends[1].is_absent for cable in wanted):
-            because = (
-                "no cable of the plan has names that the fabric uses; --node-name-map can give it the plan's names"
-            )
-            yield cannot_tell(MISWIRED, EVERYWHERE, because)
-        else:
-            yield from _Comparison(fabric, wanted).run()
+    if cluster.fabric.intended:
+        yield from _Comparison(cluster.fabric).run()
 
 
 class _Comparison:
-    def __init__(self, fabric: Fabric, wanted: list[IntendedCable]) -> None:
+    def __init__(self, fabric: Fabric) -> None:
+        wanted = fabric.intended
         self._fabric, self._wanted = fabric, wanted
         self._stance = shows if wanted[0].is_planned else suggests
         self._source = "the plan" if wanted[0].is_planned else "the earlier scan"
@@ -119,7 +109,7 @@ class _Comparison:
 
     def _unplanned(self) -> Iterator[Observation]:
         """Plans often cover only the hosts, or only the cables between switches."""
-        links = [link for subnet in self._fabric.subnets for link in cables(subnet) if self._is_within(link)]
+        links = [link for subnet in self._fabric.subnets for link in subnet.cables() if self._is_within(link)]
         for joins_switches in (True, False):
             alike = [link for link in links if link.joins_switches is joins_switches]
             extra = [link for link in alike if link.ends[0] not in self._accounted]

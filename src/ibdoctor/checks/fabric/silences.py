@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ibdoctor.checks.fabric.intended import Intended, intended_cables
-from ibdoctor.checks.fabric.links import blanks_at, cost_at, host_ports, only_end
+from ibdoctor.model.fabric import Intended
+from ibdoctor.checks.fabric.links import blanks_at, cost_at, host_ports
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.fabric import End, Fabric, Incident, Node, Subnet, Trouble
@@ -33,12 +33,12 @@ def silences(cluster: Cluster) -> Iterator[Observation]:
 
 
 def _subject(fabric: Fabric, node: Node) -> Subject:
-    return Subject((node.place(),)) if node.is_switch else fabric.subject(only_end(node))
+    return Subject((node.place(),)) if node.is_switch else fabric.subject(node.end)
 
 
 def _silent_ports(fabric: Fabric, subnet: Subnet, silent: list[Met]) -> Iterator[Observation]:
     stance = shows if subnet.swept else suggests
-    meant = {end: far for cable in intended_cables(fabric) for near, far in cable.both_ways for end in near.ends}
+    meant = {end: far for cable in fabric.intended for near, far in cable.both_ways for end in near.ends}
     host_slots = {link.ends[0].port for link in subnet.links if not link.joins_switches}
     uplinks = [end for end, _ in silent if subnet.complete and (end.node.tier > 1 or end.port not in host_slots)]
     facing = {end.node for end in uplinks}
@@ -85,7 +85,7 @@ def _uncounted(fabric: Fabric, subnet: Subnet, uncounted: list[Met]) -> Iterator
 
 
 def _is_configured(node: Node) -> bool:
-    return node.is_switch or only_end(node).status.state in (None, PortState.ACTIVE)
+    return node.is_switch or node.end.status.state in (None, PortState.ACTIVE)
 
 
 def _limited_pair(asker: Node, node: Node) -> bool:

@@ -91,7 +91,7 @@ def runs(rows: Iterable[Row]) -> list[list[Row]]:
     for row in rows:
         near = row.near
         key = (near.guid or near.port_guid or near.lid, near.port, row.counts is None, row.status is None)
-        if not found or (near.port and key[0] and key in seen):
+        if not found or (key[0] and key in seen):
             found.append([])
             seen.clear()
         seen.add(key)

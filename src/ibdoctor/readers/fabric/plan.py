@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from ibdoctor.model.evidence import Gap, Value
-from ibdoctor.model.fabric import NodeKind, PlannedCable, PlannedEnd
-from ibdoctor.model.surveys import Mention, Plan
+from ibdoctor.model.fabric import NodeKind
+from ibdoctor.model.surveys import Mention, Plan, PlannedCable, PlannedEnd
 from ibdoctor.readers.blocks import Block, Line
 from ibdoctor.readers.fabric import ibnetdiscover, ibnetdiscover_ports
 from ibdoctor.readers.fabric.common import Flow, port_in, tidy

@@ -3,66 +3,39 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ibdoctor.checks.fabric.links import cables, only_end
-from ibdoctor.model.evidence import Quote, Value
-from ibdoctor.model.fabric import End, Fabric, Node, PlannedCable, PlannedEnd
+from ibdoctor.model.evidence import Gap
+from ibdoctor.model.fabric import End, Intended, IntendedCable, Node, Subnet
+from ibdoctor.model.surveys import PlannedCable, PlannedEnd
 from ibdoctor.model.subjects import Place
 
 _MOST_PORTS_OF_A_HOST_BY_NUMBER = 2
 
 
-class Intended(Value, frozen=True):
-    """One end of a cable."""
-
-    place: Place
-    ends: tuple[End, ...]
-    """The ports that would do: several where a host is named without its adapter, none if the node is absent."""
-
-    @property
-    def is_absent(self) -> bool:
-        return not self.ends
-
-    @property
-    def is_switch(self) -> bool:
-        return self.place.is_switch
-
-    @property
-    def whole(self) -> Place:
-        return Place(self.place.node, is_switch=self.is_switch)
-
-
-class IntendedCable(Value, frozen=True):
-    quote: Quote
-    ends: tuple[Intended, Intended]
-    """An adapter before a switch, and a leaf before a spine."""
-    is_planned: bool
-    """Otherwise it was seen in an earlier scan."""
-
-    @property
-    def both_ways(self) -> tuple[tuple[Intended, Intended], ...]:
-        return self.ends, (self.ends[1], self.ends[0])
-
-
-def intended_cables(fabric: Fabric) -> list[IntendedCable]:
-    """A plan overrules an earlier scan."""
-    wanted = fabric.plan or list(_as_they_were(fabric))
+def intended_cables(subnets: Sequence[Subnet], plan: Sequence[PlannedCable]) -> tuple[IntendedCable, ...] | Gap:
+    """A plan overrules an earlier scan. One that cannot be used is a Gap."""
+    wanted = plan or list(_as_they_were(subnets))
     if not wanted:
-        return []
-    register = _Register(fabric, wanted)
+        return ()
+    if not any(subnet.complete for subnet in subnets):
+        return Gap("the cabling plan", "it needs a whole fabric: --fabric, or ibnetdiscover's output", requested=True)
+    register = _Register(subnets, wanted)
     found = []
     for cable in wanted:
         one, other = sorted(map(register.look_up, cable.ends), key=_height)
-        found.append(IntendedCable(cable.quote, (one, other), bool(fabric.plan)))
-    return found
+        found.append(IntendedCable(cable.quote, (one, other), bool(plan)))
+    if plan and not any(cable.ends[0].ends and cable.ends[1].ends for cable in found):
+        because = "none of its cables has names that the fabric uses; --node-name-map can give the fabric the plan's"
+        return Gap("the cabling plan", because, requested=True)
+    return tuple(found)
 
 
 def _height(end: Intended) -> int:
     return end.ends[0].node.tier if end.ends else end.is_switch
 
 
-def _as_they_were(fabric: Fabric) -> Iterator[PlannedCable]:
-    for subnet in fabric.subnets:
-        for link in cables(subnet.earlier) if subnet.earlier and subnet.complete else ():
+def _as_they_were(subnets: Sequence[Subnet]) -> Iterator[PlannedCable]:
+    for subnet in subnets:
+        for link in subnet.earlier.cables() if subnet.earlier and subnet.complete else ():
             one, other = (
                 PlannedEnd(end.node.name, end.port, end.node.device, end.node.port_guid, end.node.is_switch)
                 for end in link.ends
@@ -73,10 +46,10 @@ def _as_they_were(fabric: Fabric) -> Iterator[PlannedCable]:
 class _Register:
     """By GUID first, and then by name, so that a card or a switch that was replaced is still found."""
 
-    def __init__(self, fabric: Fabric, wanted: Sequence[PlannedCable]) -> None:
+    def __init__(self, subnets: Sequence[Subnet], wanted: Sequence[PlannedCable]) -> None:
         self._by_guid: dict[int, list[Node]] = {}
         self._by_name: dict[str, list[Node]] = {}
-        for node in fabric.nodes():
+        for node in (node for subnet in subnets for node in subnet.nodes):
             for guid in {node.guid, node.port_guid} - {0}:
                 self._by_guid.setdefault(guid, []).append(node)
             for name in {_plain(node.name), _plain(node.description), _plain(f"{node.name} {node.device}")}:
@@ -90,7 +63,7 @@ class _Register:
         if nodes and nodes[0].is_switch:
             ends = tuple(End(node, end.port) for node in nodes if node.is_switch)
         else:
-            ends = tuple(only_end(node) for node in _adapters(nodes, end))
+            ends = tuple(node.end for node in _adapters(nodes, end))
         if not ends:
             return Intended(self._absent(end), ())
         return Intended(

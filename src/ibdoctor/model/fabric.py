@@ -211,7 +211,9 @@ class Subnet(Value, frozen=True, eq=False):
 
     def cables(self) -> list[Link]:
         """Without the links inside a switch, and the loopbacks of test benches."""
-        return [link for link in self.links if (far := link.ends[1].node) is not link.ends[0].node and not far.is_internal]
+        return [
+            link for link in self.links if (far := link.ends[1].node) is not link.ends[0].node and not far.is_internal
+        ]
 
 
 class Intended(Value, frozen=True):

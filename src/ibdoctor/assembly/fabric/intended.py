@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from ibdoctor.model.evidence import Gap
 from ibdoctor.model.fabric import End, Intended, IntendedCable, Node, Subnet
-from ibdoctor.model.surveys import PlannedCable, PlannedEnd
 from ibdoctor.model.subjects import Place
+from ibdoctor.model.surveys import PlannedCable, PlannedEnd
 
 _MOST_PORTS_OF_A_HOST_BY_NUMBER = 2
 

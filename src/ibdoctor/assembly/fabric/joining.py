@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from ibdoctor.assembly.fabric.intended import intended_cables
 from ibdoctor.assembly.fabric.naming import Name, name_nodes
 from ibdoctor.assembly.fabric.subnets import histories
 from ibdoctor.assembly.fabric.tiers import tiers_of
 from ibdoctor.model.enclosures import Enclosure
 from ibdoctor.model.evidence import Gap, Value
-from ibdoctor.assembly.fabric.intended import intended_cables
 from ibdoctor.model.fabric import End, Fabric, Link, Node, Subnet
 from ibdoctor.model.host import Host
 from ibdoctor.model.surveys import Listing, NodeNames, Plan, Survey

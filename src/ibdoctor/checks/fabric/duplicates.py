@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.fabric import UNICAST_LIDS, Fabric, Node
 from ibdoctor.model.hardware import PortState

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ibdoctor.knowledge.hardware import Chip, chip_with_id, switch_chips
-from ibdoctor.model.fabric import End, Fabric, Link, Node, Subnet
+from ibdoctor.model.fabric import End, Fabric, Node, Subnet
 
 _DIGITS = re.compile(r"\d+")
 _UPLINK_COST = 100

@@ -100,9 +100,7 @@ def _limited(fabric: Fabric, alike: list[Member]) -> Iterator[Observation]:
                 f"and {outcome}."
             )
             for node, keys in few:
-                yield (suggests if len(few) > 1 else hints)(
-                    LIMITED, fabric.subject(node.end), detail, node.quote, keys
-                )
+                yield (suggests if len(few) > 1 else hints)(LIMITED, fabric.subject(node.end), detail, node.quote, keys)
 
 
 def _nobody_to_talk_to(members: list[Member]) -> Iterator[Observation]:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from ibdoctor.checks.fabric.idle import absent_cable
-from ibdoctor.model.fabric import Intended, IntendedCable
 from ibdoctor.checks.fabric.links import blanks_at, cost_at
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.entries import Severity
-from ibdoctor.model.fabric import End, Fabric, Link
+from ibdoctor.model.fabric import End, Fabric, Intended, IntendedCable, Link
 from ibdoctor.model.observations import Observation, cannot_tell, shows, suggests
 from ibdoctor.model.subjects import EVERYWHERE, Place, Subject
 

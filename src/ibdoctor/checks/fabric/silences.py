@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from ibdoctor.model.fabric import Intended
 from ibdoctor.checks.fabric.links import blanks_at, cost_at, host_ports
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.entries import Severity
-from ibdoctor.model.fabric import End, Fabric, Incident, Node, Subnet, Trouble
+from ibdoctor.model.fabric import End, Fabric, Incident, Intended, Node, Subnet, Trouble
 from ibdoctor.model.hardware import PortState
 from ibdoctor.model.observations import Observation, cannot_tell, shows, suggests
 from ibdoctor.model.subjects import EVERYWHERE, Subject

@@ -38,8 +38,10 @@ def _filled(port: Port, node: Node | None) -> Port:
 
 
 def _groups_of(node: Node, subnet: Subnet) -> GroupListing:
-    """As `saquery -g` would list them on that port."""
+    """As `saquery -g` would list them on that port. Where IPoIB runs only on other partitions, no group is missing."""
     partitions = set(map(partition_of, node.pkeys.value if node.pkeys else ()))
     asked = [fact for partition, fact in subnet.groups.items() if partition in partitions]
     groups = tuple(fact.value for fact in asked if fact.value)
-    return GroupListing(asked[0].quote if asked else subnet.quote, groups, 0 < len(asked) == len(partitions))
+    runs_elsewhere = not groups and any(fact.value for fact in subnet.groups.values())
+    is_complete = 0 < len(asked) == len(partitions) and not runs_elsewhere
+    return GroupListing(asked[0].quote if asked else subnet.quote, groups, is_complete)

@@ -13,6 +13,7 @@ from ibdoctor.model.subnet import ManagerState, partition_of
 _LONGEST_ROUTE = 64
 _KEYS_IN_A_BLOCK = 32
 _TRIES_ON_A_DETOUR = 2
+_TRIES_ON_A_LOSSY_ROUTE = 16
 _MOST_DETOURS = 3
 
 Step = Generator[Query, bytes | None, bool]
@@ -26,6 +27,7 @@ class Discovery:
         self._pump, self._keys, self._shared_guids = pump, keys, shared_guids
         self._switches: dict[int, list[Found]] = {}
         self._clashes: set[int] = set()
+        self._tries = TRIES
 
     def run(self, local_guid: int) -> None:
         self._pump.run([self._begin(self._keys.of(local_guid))])
@@ -33,6 +35,18 @@ class Discovery:
         asked_again: set[tuple[Found, int]] = set()
         while tasks := [*self._reread(tried), *self._ask_again(asked_again)]:
             self._pump.run(tasks)
+
+    def go_round_lossy_cables(self) -> None:
+        """What is silent behind a lossy cable may be sound, so it is asked again: by a clean route, or more often."""
+        clean = _clean_routes(self.nodes[0])
+        tasks: list[Task] = []
+        for node in self.nodes:
+            node.route = clean.get(node, node.route)
+            tries = TRIES if node in clean else _TRIES_ON_A_LOSSY_ROUTE
+            tasks += (self._cross(node, port, tries) for port in node.silent_ports())
+            tasks += () if node.is_read else (self._read(node, tries),)
+        self._tries = _TRIES_ON_A_LOSSY_ROUTE
+        self._pump.run(tasks)
 
     def doubtful_guids(self) -> frozenset[int]:
         """Switches that seem to have two cables in one port, or a cable in a port with no link."""
@@ -55,7 +69,7 @@ class Discovery:
         self.nodes.append(node)
         if what is NodeKind.SWITCH:
             self._switches.setdefault(guid, []).append(node)
-        self._pump.start(self._read(node, TRIES))
+        self._pump.start(self._read(node, self._tries))
         return node
 
     def _read(self, node: Found, tries: int) -> Task:
@@ -80,13 +94,13 @@ class Discovery:
                 return
             node.bits[port] = bits
             if port not in node.peers and is_linked(bits):
-                self._pump.start(self._cross(node, port, TRIES))
+                self._pump.start(self._cross(node, port, self._tries))
         node.is_read = is_switch or (yield from _read_pkeys(node, tries))
         if node.advertises_manager:
-            yield from self._ask_manager(node)
+            yield from self._ask_manager(node, max(tries, TRIES))
 
-    def _ask_manager(self, node: Found) -> Task:
-        data = yield TRIES, node.route, attributes.SM_INFO, 0, node.key
+    def _ask_manager(self, node: Found, tries: int) -> Task:
+        data = yield tries, node.route, attributes.SM_INFO, 0, node.key
         node.manager_state = attributes.manager_state(data) if data else None
         if node.manager_state == ManagerState.DISCOVERING:
             self._pump.hold_to(1)
@@ -153,6 +167,18 @@ def _detours(node: Found) -> Iterator[bytes]:
     routes = (peer.route_through(port) for peer, port in node.peers.values() if peer.forwards)
     usable = (route for route in routes if not route.startswith(node.route) and len(route) <= _LONGEST_ROUTE)
     return iter(sorted(usable, key=len))
+
+
+def _clean_routes(origin: Found) -> dict[Found, bytes]:
+    """The shortest route to each node that can be reached without a lossy cable."""
+    routes = {origin: origin.route}
+    reached = [origin]
+    for node in reached:
+        for port, (peer, entry) in node.peers.items() if node is origin or node.is_switch else ():
+            if peer not in routes and port not in node.lossy and entry not in peer.lossy:
+                routes[peer] = routes[node] + bytes((port,))
+                reached.append(peer)
+    return routes
 
 
 def _note_addresses(node: Found, port_info: bytes) -> None:

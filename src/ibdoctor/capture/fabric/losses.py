@@ -26,14 +26,17 @@ def exercise_cables(pump: Pump, nodes: Sequence[Found]) -> None:
         pump.run(_until_one_is_lost((node, port), each) for node in forwarding for port in node.peers)
 
 
-def measure_losses(pump: Pump, nodes: Sequence[Found], lids_with_losses: Iterable[int]) -> None:
-    """Tests the cables that have lost a packet, and blames only the first lossy one on any route."""
-    lids = set(lids_with_losses)
-    suspects = dict.fromkeys(hop for route in pump.losses for hop in _hops(nodes[0], route))
-    suspects.update(
-        dict.fromkeys(hop for node in nodes if node.lid in lids and not node.forwards for hop in node.peers.values())
-    )
-    nearest = sorted(suspects, key=lambda hop: len(hop[0].route))[:_MOST_SUSPECTS]
+def on_routes_with_losses(directed: Pump, nodes: Sequence[Found]) -> Iterator[Hop]:
+    return (hop for route in directed.losses for hop in _hops(nodes[0], route))
+
+
+def to_hosts_with_losses(routed: Pump, nodes: Sequence[Found]) -> Iterator[Hop]:
+    return (hop for node in nodes if node.lid in routed.losses and not node.forwards for hop in node.peers.values())
+
+
+def measure_losses(pump: Pump, nodes: Sequence[Found], suspects: Iterable[Hop]) -> None:
+    """Blames only the first lossy cable on any route."""
+    nearest = sorted(dict.fromkeys(suspects), key=lambda hop: len(hop[0].route))[:_MOST_SUSPECTS]
     pump.run(map(_test, nearest))
     for node, port in nearest:
         if any(earlier in before.lossy for before, earlier in _hops(nodes[0], node.route)):

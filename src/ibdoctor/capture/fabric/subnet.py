@@ -11,7 +11,7 @@ from ibdoctor.capture.fabric.discovery import Discovery
 from ibdoctor.capture.fabric.found import Found
 from ibdoctor.capture.fabric.keys import Keys
 from ibdoctor.capture.fabric.lock import turn_to_sweep
-from ibdoctor.capture.fabric.losses import exercise_cables, measure_losses
+from ibdoctor.capture.fabric.losses import exercise_cables, measure_losses, on_routes_with_losses, to_hosts_with_losses
 from ibdoctor.capture.fabric.pump import Pump
 from ibdoctor.capture.fabric.text import sweep_text
 from ibdoctor.capture.fabric.umad import LocalPort
@@ -35,14 +35,17 @@ class SubnetSweep:
         with self._turn() as wire:
             is_busy = manager_is_discovering(wire, self._keys.common)
             directed = Pump(wire, wire.get_directed, 1 if is_busy else self._options.smps)
-            self.nodes = self._discover(directed)
-            managers = {node.manager_state for node in self.nodes}
-            if not is_busy and ManagerState.DISCOVERING not in managers:
+            discovery = self._discover(directed)
+            self.nodes = discovery.nodes
+            if not is_busy and not self._has_a_manager(ManagerState.DISCOVERING):
                 exercise_cables(directed, self.nodes)
+            measure_losses(directed, self.nodes, on_routes_with_losses(directed, self.nodes))
+            if any(node.lossy for node in self.nodes):
+                discovery.go_round_lossy_cables()
             routed = self._count(wire)
-            measure_losses(directed, self.nodes, routed.losses)
+            measure_losses(directed, self.nodes, to_hosts_with_losses(routed, self.nodes))
             read_firmware(routed, self.nodes)
-            is_served = ManagerState.MASTER in managers and self.port.state == PortState.ACTIVE
+            is_served = self._has_a_manager(ManagerState.MASTER) and self.port.state == PortState.ACTIVE
             self._groups = broadcast_groups(wire) if is_served else {}
 
     def count_again(self) -> None:
@@ -58,7 +61,10 @@ class SubnetSweep:
             self._time = time.time()
             yield wire
 
-    def _discover(self, pump: Pump) -> list[Found]:
+    def _has_a_manager(self, state: ManagerState) -> bool:
+        return any(node.manager_state == state for node in self.nodes)
+
+    def _discover(self, pump: Pump) -> Discovery:
         discovery = Discovery(pump, self._keys)
         discovery.run(self.port.guid)
         if doubtful := discovery.doubtful_guids():
@@ -69,7 +75,7 @@ class SubnetSweep:
                 f"{self.port.label} itself does not answer management packets; if M_Keys protect the fabric, "
                 "give OpenSM's guid2mkey with --mkey-file"
             )
-        return discovery.nodes
+        return discovery
 
     def _count(self, wire: Wire) -> Pump:
         routed = Pump(wire, wire.get_routed, self._options.counter_queries)

@@ -32,8 +32,11 @@ def blanks_at(fabric: Fabric, end: End) -> dict[str, object]:
 
 
 def family(node: Node) -> str:
-    """node017 and node230 are of one family, and io01 of another."""
-    return _DIGITS.sub("", node.name)
+    """node017 and node230 are of one family, and io01 of another.
+
+    It goes by the description, which is the same whether or not the host itself has been read.
+    """
+    return _DIGITS.sub("", node.description.partition(" ")[0])
 
 
 def chip_in(node: Node) -> Chip | None:

@@ -27,10 +27,15 @@ def memberships(cluster: Cluster) -> Iterator[Observation]:
         if len({keys.value for _, keys in members}) > 1:
             families: dict[tuple[str, str], list[Member]] = {}
             for node, keys in members:
-                families.setdefault((family(node), node.device), []).append((node, keys))
+                families.setdefault((family(node), node.description.partition(" ")[2]), []).append((node, keys))
             for alike in families.values():
-                yield from _left_out(cluster.fabric, alike, refused)
+                yield from _left_out(cluster.fabric, alike, alike, refused)
                 yield from _limited(cluster.fabric, alike)
+                # A host with no IPoIB may never have been given its description.
+                if len(alike) < _FEWEST_TO_MAKE_A_RULE and (
+                    failing := [each for each in alike if each[0].name in refused]
+                ):
+                    yield from _left_out(cluster.fabric, failing, members, refused)
 
 
 def group_limits(cluster: Cluster) -> Iterator[Observation]:
@@ -65,12 +70,12 @@ def _is_the_rule(count: int, among: int) -> bool:
     return count >= max(_FEWEST_TO_MAKE_A_RULE, _SHARE_THAT_MAKES_A_RULE * among)
 
 
-def _left_out(fabric: Fabric, alike: list[Member], refused: set[str]) -> Iterator[Observation]:
+def _left_out(fabric: Fabric, judged: list[Member], alike: list[Member], refused: set[str]) -> Iterator[Observation]:
     held = {node: set(map(partition_of, keys.value)) for node, keys in alike}
     holders = Counter(partition for partitions in held.values() for partition in partitions)
     usual = {partition for partition, count in holders.items() if _is_the_rule(count, len(alike))}
     examples = {partition_of(key): keys for _, keys in alike for key in keys.value}
-    for node, keys in alike:
+    for node, keys in judged:
         # A port with a partition of its own may belong to another tenant.
         is_tenant = bool(held[node] - usual - {DEFAULT_PARTITION})
         stance = shows if node.name in refused else hints if is_tenant else suggests

@@ -43,7 +43,7 @@ FAULTS = [
     ("mpi.launch-blocked", NO_DAEMON),
     ("mpi.version-mismatch", f"[cn2:0991] [[6,0],1] ORTE_ERROR_LOG: Data unpack would read past end of buffer in file util/nidmap.c at line 351\n{NO_DAEMON}"),
     ("mpi.wrong-interface", "[cn1][[7,1],0][btl_tcp_endpoint.c:803:mca_btl_tcp_endpoint_complete_connect] connect() to 172.17.0.1 failed: No route to host (113)"),
-    ("mpi.launch-blocked", "[cn1][[7,1],0][btl_tcp_endpoint.c:803:mca_btl_tcp_endpoint_complete_connect] connect() to 10.1.0.2 failed: No route to host (113)"),
+    ("mpi.wrong-interface", "[cn1][[7,1],0][btl_tcp_endpoint.c:803:mca_btl_tcp_endpoint_complete_connect] connect() to 10.1.0.2 failed: No route to host (113)"),
     ("mpi.pmi-mismatch", "[cn1:2211] OPAL ERROR: Not initialized in file pmix3x_client.c at line 112"),
     ("mpi.pml-mismatch", "[cn3:100] [[9,1],4] selected pml ob1, but peer [[9,1],0] on cn1 selected pml ucx"),
     ("psm.unusable", "cn1.4412hfi_userinit: assign_context command failed: Device or resource busy"),

@@ -51,7 +51,7 @@ def test_two_interfaces_in_one_subnet():
 )
 def test_peers_that_differ(mtu, first):
     peers = on("cn1", "ip a", ip()), on("cn2", "ip a", ip(mtu=mtu, address="10.7.0.6/16", guid=PEER))
-    assert faults(diagnosis_of(PING, *peers))[:1] == first
+    assert [each.id for each in diagnosis_of(PING, *peers).findings if not each.candidate][:1] == first
     assert alarms(diagnosis_of(*peers)) == []
 
 

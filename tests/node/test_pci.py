@@ -83,7 +83,8 @@ def test_acs_counts_on_a_switch_when_jobs_suffer():
 def test_an_empty_search_of_the_bus():
     search = on("cn1", "lspci | grep -i mellanox") + on("cn1", "uname -r", "5.14.0-427.el9.x86_64")
     comes_first("pci.adapter-missing", "The card is not detected.", search)
-    silent("pci.adapter-missing", search)
+    fires("pci.adapter-missing", search, confidence="possible")
+    silent("pci.adapter-missing", "The card is not detected.", on("cn1", "lspci | grep -i mellanox", lspci()))
 
 
 def test_a_virtual_function_joins_its_rdma_device():

@@ -51,7 +51,7 @@ def test_a_routing_engine_that_worked_later():
 
 def test_only_sure_frames_convict():
     comes_first("host.crash-in-rdma", trace("ipoib_cm_tx_start+0x1a2/0x400 [ib_ipoib]"))
-    comes_first("host.crash-elsewhere", trace("xfs_buf_ioend+0x31/0x200 [xfs]"))
+    assert not fires("host.crash-elsewhere", trace("xfs_buf_ioend+0x31/0x200 [xfs]")).is_alarm
     silent("host.crash-in-rdma", trace("xfs_buf_ioend+0x31/0x200 [xfs]"))
 
 

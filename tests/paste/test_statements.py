@@ -86,6 +86,19 @@ SENTENCES = {
     Remark.CONTAINER: (["It runs in a Docker container.", "We see this inside the pod."], ["It does not run in a container.", "Are you in a container?"]),
     Remark.WANTS_ETHERNET: (["I want to use it as an Ethernet card.", "It is plugged into an Ethernet switch."], ["I do not want to use Ethernet.", "You need to use Ethernet."]),
     Remark.WANTS_INFINIBAND: (["I am trying to set up InfiniBand.", "It is cabled to our InfiniBand switch."], ["We do not need to use InfiniBand.", "Do you want to use InfiniBand?"]),
+    Remark.FAILURE: (["It fails at once.", "The program exits with an error.", "Since Monday it does not work."], ["It never fails here.", "If it fails, send the log."]),
+    Remark.BATCH_SYSTEM: (["We submit it through Slurm.", "It runs as a batch job."], ["We run it without Slurm.", "Try it under PBS."]),
+    Remark.GPU: (["Each node has eight GPUs.", "This is an H100 system."], ["There is no GPU in it.", "Do you use CUDA?"]),
+    Remark.TCP_WORKS: (["Over TCP the export is fine.", "It works with plain Ethernet."], ["Over TCP it does not work either.", "Check that it works over TCP."]),
+    Remark.STOCK_OPENSM: (["We run the stock OpenSM.", "The manager is opensm from the distribution."], ["We do not run the stock OpenSM.", "Try the upstream OpenSM."]),
+    Remark.NDR_FABRIC: (["This is an NDR fabric.", "The switches are Quantum-2 ones."], ["We have no NDR here.", "Would NDR be faster?"]),
+    Remark.NOT_LOADED: (["The ib_umad module is not loaded.", "I ran it without loading ib_ipoib."], ["The ib_umad module is loaded.", "Check if ib_umad is not loaded."]),
+    Remark.NO_FIREWALL: (["There is no firewall on them.", "We have disabled the firewall."], ["I have not disabled the firewall.", "Make sure that the firewall is off."]),
+    Remark.PERFORMANCE: (["The bandwidth surprises me.", "We measure 52 Gbit here."], ["This is not about bandwidth.", "You should measure the latency."]),
+    Remark.HAS_INFINIBAND: (["The cluster has InfiniBand.", "The nodes have RDMA cards."], ["The cluster has no InfiniBand.", "Do you have InfiniBand?"]),
+    Remark.NO_INFINIBAND: (["I run this on my laptop.", "We do not have any InfiniBand."], ["We have InfiniBand here.", "Try it on a laptop."]),
+    Remark.SEVERAL_NODES: (["The job uses two GPU nodes.", "This is a multi-node run."], ["It is not a multi-node run.", "Please try it on two nodes."]),
+    Remark.TWO_GROUPS: (["It only fails between racks.", "Within a rack all is well."], ["We never run between racks.", "Does it fail between racks?"]),
 }  # fmt: skip
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from msgspec import Struct
 
 from ibdoctor.knowledge.files import DATA, load
-from ibdoctor.model.statements import Complaint, Remark
+from ibdoctor.model.statements import Complaint, Remark, kind_named
 
 
 class Phrase(Struct, frozen=True, forbid_unknown_fields=True):
@@ -19,7 +19,7 @@ class Phrase(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def kind(self) -> Complaint | Remark:
-        return Complaint(self.says) if self.says in {each.value for each in Complaint} else Remark(self.says)
+        return kind_named(self.says)
 
     def matches(self, sentence: str, lowered: str) -> Iterator[re.Match[str]]:
         if any(cue in lowered for cue in self.cues):

@@ -38,7 +38,7 @@ class Finding(Value, frozen=True):
     shared: tuple[tuple[str, str], ...] = ()
     """Traits that all of several subjects have."""
     candidate: bool = False
-    """Nothing speaks for it but a symptom that it can cause."""
+    """Nothing speaks for it but a symptom or complaint that it can cause."""
     demoted: bool = False
     """Working nodes have it too."""
     past: bool = False

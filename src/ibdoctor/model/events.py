@@ -8,6 +8,7 @@ from ibdoctor.model.evidence import Moment, Quote, Value
 
 WRAPPED_LINES = 2
 """How many further lines a mail client may have made of one."""
+SHORTEST_WRAPPED_LINE = 40
 
 
 class Signature(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -20,9 +21,11 @@ class Signature(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     shows: str = ""
     suggests: str = ""
     hints: tuple[str, ...] = ()
+    allows: tuple[str, ...] = ()
     says: str = ""
     values: dict[str, str] = {}
     at_least: int = 1
+    last_resort: bool = False
     unless: tuple[str, ...] = ()
     clears: tuple[str, ...] = ()
     sample: str = ""
@@ -30,7 +33,7 @@ class Signature(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def findings(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.shows, self.suggests, *self.hints)))
+        return tuple(filter(None, (self.shows, self.suggests, *self.hints, *self.allows)))
 
 
 class Sighting(Value, frozen=True):

@@ -95,3 +95,11 @@ class Benchmark(Value, frozen=True):
     unit: str
     """'Gb/sec', 'MB/sec', 'MiB/sec' or 'usec'."""
     rows: tuple[BenchmarkRow, ...]
+
+
+class MpiBenchmark(Value, frozen=True):
+    """One result table of a two-rank test on host memory."""
+
+    unit: str
+    """'MB/sec' or 'usec'."""
+    rows: tuple[BenchmarkRow, ...]

@@ -13,9 +13,10 @@ class Stance(IntEnum):
 
     CANNOT_TELL = -2
     RULES_OUT = -1
-    HINTS = 1
-    SUGGESTS = 2
-    SHOWS = 3
+    ALLOWS = 1
+    HINTS = 2
+    SUGGESTS = 3
+    SHOWS = 4
 
     def __call__(
         self,
@@ -58,5 +59,6 @@ class Observation(Value, frozen=True):
 shows = Stance.SHOWS
 suggests = Stance.SUGGESTS
 hints = Stance.HINTS
+allows = Stance.ALLOWS
 rules_out = Stance.RULES_OUT
 cannot_tell = Stance.CANNOT_TELL

@@ -45,9 +45,28 @@ class Remark(Enum):
     CONTAINER = "container"
     WANTS_ETHERNET = "wants-ethernet"
     WANTS_INFINIBAND = "wants-infiniband"
+    FAILURE = "failure"
+    """Something fails, and the words do not say how."""
+    BATCH_SYSTEM = "batch-system"
+    GPU = "gpu"
+    TCP_WORKS = "tcp-works"
+    STOCK_OPENSM = "stock-opensm"
+    NDR_FABRIC = "ndr-fabric"
+    NOT_LOADED = "not-loaded"
+    NO_FIREWALL = "no-firewall"
+    PERFORMANCE = "performance"
+    """Speed is the subject, whether or not the words say that it is poor."""
+    HAS_INFINIBAND = "has-infiniband"
+    NO_INFINIBAND = "no-infiniband"
+    SEVERAL_NODES = "several-nodes"
+    TWO_GROUPS = "two-groups"
 
 
 class Statement(Value, frozen=True):
     kind: Complaint | Remark
     quote: Quote
     value: str = ""
+
+
+def kind_named(name: str) -> Complaint | Remark:
+    return Complaint(name) if name in {each.value for each in Complaint} else Remark(name)

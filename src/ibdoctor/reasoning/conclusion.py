@@ -10,6 +10,7 @@ from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Gap
 from ibdoctor.model.observations import Observation, Stance
 from ibdoctor.model.subjects import Subject
+from ibdoctor.reasoning.candidates import Candidates
 from ibdoctor.reasoning.causes import CauseGraph, Entries
 from ibdoctor.reasoning.demotion import demote_shared_faults
 from ibdoctor.reasoning.ignoring import IgnoreList
@@ -33,15 +34,16 @@ def conclude(cluster: Cluster, observations: Iterable[Observation], failures: Se
         return (finding in refuted and refuted[finding].touches(subject)) or bool(ignored.rule_for(finding, subject))
 
     # Evidence against outweighs a suggestion, and never a proof.
-    unproven = (
-        each
-        for each in (*by_stance[Stance.SUGGESTS], *by_stance[Stance.HINTS])
-        if not is_excluded(each.id, each.subject)
-    )
-    by_id = _by_id((*by_stance[Stance.SHOWS], *unproven))
-    merged = [finding for name, group in by_id.items() for finding in findings_of(name, entries(name), group)]
-    findings = rank(CauseGraph(demote_shared_faults(merged, cluster, entries), entries), cluster, entries, is_excluded)
-    findings = with_steps(findings, cluster, entries)
+    def standing(*stances: Stance) -> list[Observation]:
+        return [each for stance in stances for each in by_stance[stance] if not is_excluded(each.id, each.subject)]
+
+    def merged(evidence: Iterable[Observation]) -> list[Finding]:
+        return [found for name, group in _by_id(evidence).items() for found in findings_of(name, entries(name), group)]
+
+    found = merged((*by_stance[Stance.SHOWS], *standing(Stance.SUGGESTS, Stance.HINTS)))
+    graph = CauseGraph(demote_shared_faults(found, cluster, entries), entries)
+    candidates = Candidates(graph, merged(standing(Stance.ALLOWS)), entries, is_excluded)
+    findings = with_steps(rank(graph, candidates, cluster, entries), cluster, entries)
     return Diagnosis(
         findings=tuple(findings),
         ruled_out=_ruled_out(by_stance[Stance.RULES_OUT], findings, entries),

@@ -13,7 +13,7 @@ from ibdoctor.model.observations import Observation, Stance
 from ibdoctor.model.subjects import EVERYWHERE, UNNAMED, Place, Subject
 from ibdoctor.reasoning.places import PlaceIndex
 
-_CONFIDENCES = {Stance.SHOWS: Confidence.PROVEN, Stance.SUGGESTS: Confidence.LIKELY, Stance.HINTS: Confidence.POSSIBLE}
+_CONFIDENCES = {Stance.SHOWS: Confidence.PROVEN, Stance.SUGGESTS: Confidence.LIKELY}
 _MOST_QUOTES_OF_A_SUBJECT = 6
 
 
@@ -35,12 +35,13 @@ def finding_from(finding: str, entry: Entry, instances: Sequence[Observation], s
         id=finding,
         title=entry.title,
         severity=severity,
-        confidence=_CONFIDENCES[first.stance],
+        confidence=_CONFIDENCES.get(first.stance, Confidence.POSSIBLE),
         summary=_summary(entry, instances),
         meaning=entry.meaning,
         fix=first.fix or fill_command(entry.fix, blanks(first)),
         instances=tuple(instances),
         shared=tuple(shared) if len(instances) > 1 else (),
+        candidate=first.stance is Stance.ALLOWS,
         past=first.past,
     )
 

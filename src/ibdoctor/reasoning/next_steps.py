@@ -25,15 +25,15 @@ def with_steps(findings: Sequence[Finding], cluster: Cluster, entries: Entries) 
     settled = {symptom for each in findings if each.confidence is Confidence.PROVEN for symptom in each.explains}
 
     def steps(finding: Finding) -> Iterator[Step]:
-        entry, place = entries(finding.id), finding.instances[0].subject.places[0]
+        entry, places = entries(finding.id), finding.instances[0].subject.places
         is_decided = finding.id in settled or (finding.confidence is Confidence.PROVEN and not entry.symptom)
         if is_decided or finding.severity is Severity.INFO:
             return
-        host = hosts.get(place.node)
+        host = hosts.get(places[0].node)
         for test in entry.tests:
             if not _was_run(test, host.tools if host else cluster.tools):
                 command = fill_command(test.command, _values(finding, host, cluster))
-                yield Step(command, place.node if place.is_named_host else "", test.why, finding.id)
+                yield Step(command, next((p.node for p in places if p.is_named_host), ""), test.why, finding.id)
 
     return [replace(finding, steps=tuple(steps(finding))) for finding in findings]
 

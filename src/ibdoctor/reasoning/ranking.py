@@ -1,6 +1,6 @@
 """Puts what explains the complaint first."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -10,21 +10,20 @@ from ibdoctor.model.diagnosis import Confidence, Finding
 from ibdoctor.model.documents import Standing
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.statements import Complaint
-from ibdoctor.model.subjects import Subject
+from ibdoctor.reasoning.candidates import Candidates
 from ibdoctor.reasoning.causes import CauseGraph, Entries
 
 _SURENESS = list(Confidence)
 _MOST_POSSIBLE = 8
 
 
-def rank(
-    graph: CauseGraph, cluster: Cluster, entries: Entries, is_excluded: Callable[[str, Subject], bool]
-) -> list[Finding]:
+def rank(graph: CauseGraph, candidates: Candidates, cluster: Cluster, entries: Entries) -> list[Finding]:
     """Each story in turn: its causes, the symptoms that they explain, then the other candidates."""
     merit = _Merit(graph, cluster, entries)
     best_first = sorted(range(len(graph.findings)), key=merit, reverse=True)
     done = {position for position in best_first if graph.is_outweighed(position)}
     ranked: list[Finding] = []
+    guesses: list[Finding] = []
 
     def tell(position: int) -> None:
         if position in done:
@@ -40,9 +39,19 @@ def rank(
         for position in story:
             tell(position)
         for position in story:
-            listed = {finding.id for finding in ranked}
-            ranked += (each for each in graph.candidates(position, is_excluded) if each.id not in listed)
-    return _without_the_long_tail(ranked)
+            # What might lie behind a mere guess comes after everything else.
+            (ranked if graph.findings[position].is_alarm else guesses).extend(candidates.behind(position))
+    faults = [each for each in ranked if each.severity is not Severity.INFO]
+    notes = [each for each in ranked if each.severity is Severity.INFO]
+    return _without_the_long_tail([*_once_each((*faults, *candidates.first_suspects(), *guesses)), *notes])
+
+
+def _once_each(findings: Iterable[Finding]) -> Iterator[Finding]:
+    listed = set()
+    for finding in findings:
+        if not (finding.candidate and finding.id in listed):
+            listed.add(finding.id)
+            yield finding
 
 
 class _Merit:

@@ -32,7 +32,7 @@ def count(number: int, noun: str) -> str:
 def badge(finding: Finding) -> str:
     if finding.past:
         return "PAST"
-    return "HARMLESS" if finding.severity is Severity.INFO else finding.confidence.name
+    return "NOTE" if finding.severity is Severity.INFO else finding.confidence.name
 
 
 def inventory(diagnosis: Diagnosis) -> dict[str, int]:
@@ -72,7 +72,7 @@ def headline(diagnosis: Diagnosis) -> str:
     if not diagnosis.cluster.tools:
         return f"Nothing could be read.{but}" if unread else "No tool output or known message was recognised."
     incomplete = diagnosis.verdict is Verdict.UNDECIDED and not unread
-    return "No fault in what was read" + (", but some input could not be read." if incomplete else f".{but}")
+    return "No InfiniBand fault in what was read" + (", but some input could not be read." if incomplete else f".{but}")
 
 
 def gap_text(gap: Gap) -> str:

@@ -1,18 +1,22 @@
-"""Pasted perftest results, against the rate of the port that they ran on."""
+"""Pasted benchmark results, against what the port and the transport should give."""
 
 from collections.abc import Iterator
 
 from ibdoctor.checks.check import each_host
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.host import Host
-from ibdoctor.model.jobs import Benchmark
-from ibdoctor.model.observations import Observation, hints
+from ibdoctor.model.jobs import Benchmark, MpiBenchmark
+from ibdoctor.model.observations import Observation, hints, rules_out, suggests
 
 # Where perftest prints MB/sec it has counted in units of 2**20 bytes.
 _GIGABITS = {"Gb/sec": 1.0, "MB/sec": 8 * 2**20 / 1e9, "MiB/sec": 8 * 2**20 / 1e9}
 _SMALLEST_THAT_FILLS_A_LINK = 65536
 # QDR spends a fifth of its rate on coding, and the slots of its day cost some more.
 _LEAST_SHARE_OF_THE_RATE = 0.6
+_SHARE_OF_A_FULL_LINK = 0.88
+_SMALL_MESSAGE = 64
+_LATENCY_OF_TCP = 8
+_GIGABIT_ETHERNET = range(105, 126)
 
 
 @each_host
@@ -30,6 +34,22 @@ def below_the_port_rate(host: Host, _cluster: Cluster) -> Iterator[Observation]:
                 "A narrow PCIe link at either end is the usual limit."
             )
             yield hints("pci.link-degraded", host.subject(adapter), detail, best.quote, port.rate)
+        elif port.rate and measured > _SHARE_OF_A_FULL_LINK * port.rate.value:
+            yield rules_out("pci.link-degraded", host.subject(adapter), f"perftest reached {measured:.0f} Gb/s")
 
 
-CHECKS = (below_the_port_rate,)
+def figures_of_tcp(cluster: Cluster) -> Iterator[Observation]:
+    for host, table in cluster.all(MpiBenchmark):
+        first, best = table.rows[0], max(table.rows, key=lambda row: row.average)
+        if table.unit == "usec" and first.message_bytes <= _SMALL_MESSAGE and first.average > _LATENCY_OF_TCP:
+            detail = (
+                f"A small message takes {first.average:g} microseconds. InfiniBand takes 1 or 2, and TCP this long."
+            )
+            yield hints("mpi.tcp-fallback", host.subject(), detail, first.quote)
+        fills_a_link = table.unit == "MB/sec" and table.rows[-1].message_bytes >= _SMALLEST_THAT_FILLS_A_LINK
+        if fills_a_link and round(best.average) in _GIGABIT_ETHERNET:
+            detail = f"The bandwidth levels off at {best.average:.0f} MB/s, which is gigabit Ethernet's."
+            yield suggests("mpi.tcp-fallback", host.subject(), detail, best.quote)
+
+
+CHECKS = (below_the_port_rate, figures_of_tcp)

@@ -29,6 +29,8 @@ def own_failures(job: Job) -> Iterator[Observation]:
         detail = f"The first failure{rank} is that {each.value('what')}."
         if followers:
             yield suggests(ELSEWHERE, each.host.subject(), detail, each.quote, followers[0].quote)
+        elif is_fatal and job.failure and not faults:
+            yield suggests(ELSEWHERE, each.host.subject(), detail, each.quote)
         elif is_fatal or rank or job.failure or job.first(*_SIGNS_OF_A_JOB):
             # An exception or abort is often only how a program reports the MPI's own failure.
             yield hints(ELSEWHERE, each.host.subject(), detail, each.quote, cost=0 if is_fatal else -_LAST_AMONG_HINTS)

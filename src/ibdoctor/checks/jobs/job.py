@@ -13,16 +13,16 @@ from ibdoctor.model.host import Host
 from ibdoctor.model.jobs import Setting
 from ibdoctor.model.machine import Machine
 from ibdoctor.model.observations import Observation
-from ibdoctor.model.statements import Complaint
+from ibdoctor.model.statements import Complaint, Remark
 from ibdoctor.model.subjects import Subject
 
 TRANSPORT_ERRORS = ("retry", "work-error")
 AFTERMATH = ("flush", "peer-lost", "watchdog")
 """What the surviving ranks print, whatever went wrong."""
-TCP_FAILURES = ("launch-failed", "tcp-failed", "nccl-connect-failed")
+TCP_FAILURES = ("launch-failed", "tcp-failed", "tcp-no-route", "nccl-connect-failed")
 _SETUP_FAILURES = (
     "no-path", "nccl-no-path", "no-memory", "registration-failed", "no-common-transport", "ucx-unreachable",
-    "ucx-refused", "psm3-failed", "ofi-failed", "pml-mismatch", "launch-cause",
+    "ucx-refused", "psm3-failed", "ofi-failed", "pml-mismatch", "launch-cause", "unknown-error",
 )  # fmt: skip
 _COMPLAINTS_OF_FAILURE = (Complaint.JOB_FAILS, Complaint.HANG, Complaint.ONE_DIRECTION)
 
@@ -71,8 +71,11 @@ class Job:
     @cached_property
     def failure(self) -> Quote | None:
         found = self.first(*TRANSPORT_ERRORS, *AFTERMATH, *TCP_FAILURES, *_SETUP_FAILURES)
-        said = self.cluster.said(*_COMPLAINTS_OF_FAILURE)
-        return found.quote if found else said and said.quote
+        vague = (self.cluster.said(Remark.MPI_JOB) or "job log" in self.cluster.tools) and self.cluster.said(
+            Remark.FAILURE
+        )
+        said = self.cluster.said(*_COMPLAINTS_OF_FAILURE) or vague
+        return found.quote if found else said.quote if said else None
 
     @cached_property
     def slowness(self) -> Quote | None:

@@ -90,6 +90,9 @@ def gpudirect(job: Job) -> Iterator[Observation]:
 def peer_memory_module(job: Job) -> Iterator[Observation]:
     """DMA-BUF needs no module, so its absence counts only when a registration fails."""
     failure = job.first("registration-failed")
+    if failure and (buffer := job.first("gpu-buffer")):
+        detail = "The buffer that cannot be registered is in GPU memory."
+        yield suggests(NO_GPUDIRECT, failure.host.subject(), detail, failure.quote, buffer.quote)
     for host, loaded in job.cluster.all(LoadedModules):
         would_show = loaded.searched is not None and (not loaded.searched or loaded.searched in "nvidia_peermem")
         if failure and would_show and "nvidia" in loaded.modules and loaded.modules.keys().isdisjoint(_PEER_MEMORY):

@@ -52,7 +52,8 @@ def _fallback_stance(job: Job, *, has_others: bool) -> Stance | None:
     # Nothing says that these nodes have InfiniBand, and sockets alone do not make a job fail.
     if spans:
         return hints if job.failure or _switch(job) else suggests
-    is_wanted = job.setting("NCCL_IB_HCA") or job.first("nccl-sockets-on-ipoib") or job.cluster.said(Remark.CONTAINER)
+    wish = job.cluster.said(Remark.CONTAINER, Remark.HAS_INFINIBAND)
+    is_wanted = job.setting("NCCL_IB_HCA") or job.first("nccl-sockets-on-ipoib") or wish
     return hints if is_wanted else None
 
 
@@ -78,7 +79,7 @@ def spans_nodes(job: Job) -> bool | None:
     hosts = job.by_host(*_CHOICES, "nccl-bootstrap", "nccl-connect-failed")
     if max(sizes, default=0) > 1 or sum(Place(name).is_named_host for name in hosts) > 1:
         return True
-    return False if sizes else True if job.first("nccl-channel") else None
+    return False if sizes else True if job.first("nccl-channel") or job.cluster.said(Remark.SEVERAL_NODES) else None
 
 
 def plugins(job: Job) -> Iterator[Observation]:
@@ -116,6 +117,14 @@ def bootstrap(job: Job) -> Iterator[Observation]:
         yield (suggests if refusal else hints)(WRONG_INTERFACE, other.host.subject(), detail, other.quote, one.quote)
 
 
+def link_local_bootstrap(job: Job) -> Iterator[Observation]:
+    """An interface with only a link-local address has not been set up for IP."""
+    for each in job.by_host("nccl-bootstrap").values() if job.failure and spans_nodes(job) is not False else ():
+        if each.value("address").startswith("fe80:") and not job.first("retry"):
+            detail = f"NCCL starts up over {_interface(each)}, which has only a link-local address."
+            yield suggests(WRONG_INTERFACE, each.host.subject(), detail, each.quote, job.failure)
+
+
 def refused_connections(job: Job) -> Iterator[Observation]:
     for each in job.by_host("nccl-connect-failed").values():
         peer, subject = each.value("peer_address"), each.host.subject()
@@ -134,4 +143,14 @@ def _interface(chosen: Logged) -> str:
     return f"{chosen.value('bootstrap')} ({chosen.value('address')})"
 
 
-CHECKS = of_the_job(sockets, plugins, bootstrap, refused_connections)
+def plugin_on_some_nodes(job: Job) -> Iterator[Observation]:
+    loaded = job.by_host("nccl-plugin")
+    if witness := next(iter(loaded.values()), None):
+        for name, each in job.by_host("nccl-no-plugin").items():
+            if name not in loaded:
+                detail = f"It finds no network plugin, while {witness.host.name} loads one."
+                stance = suggests if job.failure else hints
+                yield stance("nccl.plugin-mismatch", each.host.subject(), detail, each.quote, witness.quote)
+
+
+CHECKS = of_the_job(sockets, plugins, plugin_on_some_nodes, bootstrap, link_local_bootstrap, refused_connections)

@@ -6,7 +6,7 @@ from ibdoctor.checks.jobs.job import Job, Logged, is_on, listed_in, of_the_job
 from ibdoctor.checks.jobs.open_mpi import NO_TRANSPORT, UNSUPPORTED, other_transport, versions_in
 from ibdoctor.model.evidence import Proof
 from ibdoctor.model.mpi import OpenMpiBuild, dotted
-from ibdoctor.model.observations import Observation, hints, shows, suggests
+from ibdoctor.model.observations import Observation, allows, hints, shows, suggests
 from ibdoctor.model.subjects import EVERYWHERE
 
 _WARNINGS = ("openib-skips-port", "openib-unknown-part", "openib-init-failed", "openib-cannot-connect")
@@ -32,7 +32,7 @@ def _meaning_without_ucx(job: Job, name: str, warning: Logged) -> Iterator[Obser
     subject, quote = warning.subject, warning.quote
     if name == "openib-skips-port":
         detail = "openib leaves this InfiniBand port to UCX, and nothing shows that UCX is there."
-        yield (suggests if job.trouble else hints)(NO_TRANSPORT, subject, detail, quote)
+        yield (suggests if job.trouble else allows)(NO_TRANSPORT, subject, detail, quote)
         yield hints(UNSUPPORTED, subject, "From Open MPI 4.0, openib does not serve InfiniBand by default.", quote)
     elif name == "openib-unknown-part":
         part = f"part {warning.value('part')}" if warning.value("part") else "this adapter"

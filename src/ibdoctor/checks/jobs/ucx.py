@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from ibdoctor.checks.jobs.job import Job, listed_in, of_the_job
 from ibdoctor.checks.jobs.open_mpi import chips_in
-from ibdoctor.model.evidence import Fact, Quote
-from ibdoctor.model.hardware import DeviceListing, PortState
+from ibdoctor.model.evidence import Proof, Quote, value_of
+from ibdoctor.model.hardware import DeviceListing
 from ibdoctor.model.host import Host
 from ibdoctor.model.jobs import UcxBuild, UcxResources
 from ibdoctor.model.mpi import dotted
@@ -17,6 +18,7 @@ from ibdoctor.model.subjects import EVERYWHERE
 NO_VERBS, UNAVAILABLE, WRONG_DEVICE = "ucx.no-verbs", "ucx.device-unavailable", "ucx.wrong-device"
 _RDMA_TRANSPORT = re.compile(r"\b(?:rc|ud|dc|ib)(?:_\w+)?\b")
 _RDMA_PORT = re.compile(r"(\w+):(\d)\b")
+_FIRST_FOR_THE_MLX_PROVIDER = (1, 7)
 _FIRST_TO_NAME = {"ConnectX-6": (1, 5), "ConnectX-7": (1, 10), "BlueField-3": (1, 15), "ConnectX-8": (1, 18)}
 
 
@@ -91,8 +93,9 @@ def stray_ethernet_ports(job: Job) -> Iterator[Observation]:
             yield suggests(WRONG_DEVICE, each.subject, detail, each.quote, infiniband)
 
 
-def _active_infiniband(host: Host) -> Fact[PortState] | None:
-    return next((port.state for _, port in host.infiniband_ports() if port.is_active), None)
+def _active_infiniband(host: Host) -> Proof:
+    active = (port.state for _, port in host.infiniband_ports() if port.is_active)
+    return next(chain(active, (each.carrier for each in host.interfaces if value_of(each.carrier))), None)
 
 
 def older_than_the_adapter(job: Job) -> Iterator[Observation]:
@@ -104,4 +107,15 @@ def older_than_the_adapter(job: Job) -> Iterator[Observation]:
                 yield hints("ucx.version", EVERYWHERE, detail, version, chip)
 
 
-CHECKS = of_the_job(without_verbs, named_devices, unreachable_peers, stray_ethernet_ports, older_than_the_adapter)
+def beneath_intel_mpi(job: Job) -> Iterator[Observation]:
+    """Intel MPI's mlx provider is a thin layer on the system's UCX."""
+    failure = job.first("ofi-failed")
+    for host, build in job.cluster.all(UcxBuild) if failure else ():
+        if failure and build.version and build.version.value < _FIRST_FOR_THE_MLX_PROVIDER:
+            detail = f"libfabric cannot open its provider, and the UCX beneath it is {dotted(build.version.value)}."
+            yield hints("ucx.version", host.subject(), detail, failure.quote, build.version, cost=1)
+
+
+CHECKS = of_the_job(
+    beneath_intel_mpi, without_verbs, named_devices, unreachable_peers, stray_ethernet_ports, older_than_the_adapter
+)

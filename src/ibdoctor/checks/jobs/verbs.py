@@ -27,6 +27,9 @@ def device_files(job: Job) -> Iterator[Observation]:
             yield shows(ACCESS, host.subject(), "There is no /dev/infiniband/uverbs file.", listing.quote)
         elif closed and job.is_in_question:
             yield suggests(ACCESS, host.subject(), f"Not every user may read and write {closed}.", verbs[closed])
+        elif listing.complete and (devices := host.latest(DeviceListing)) and len(verbs) < len(devices.names):
+            detail = f"The kernel has {len(devices.names)} devices, and only {len(verbs)} have a device file here."
+            yield hints(ACCESS, host.subject(), detail, listing.quote, devices.quote)
         elif verbs and not closed and not job.cluster.said(Remark.CONTAINER):
             yield rules_out(ACCESS, host.subject(), "the device files are there")
 
@@ -67,6 +70,9 @@ def unresolved_libraries(job: Job) -> Iterator[Observation]:
         for library, path in linkage.paths.items():
             if not path.value and library.startswith(_LIBRARIES):
                 yield shows("verbs.library-missing", host.subject(), f"The loader does not find {library}.", path)
+            elif not path.value and library.startswith("libucp.") and job.is_in_question:
+                detail = f"The loader does not find {library}, so the MPI cannot use UCX here."
+                yield suggests("mpi.no-ib-transport", host.subject(), detail, path)
 
 
 CHECKS = of_the_job(device_files, hidden_adapters, unresolved_libraries)

@@ -8,7 +8,7 @@ from ibdoctor.knowledge.templates import fill
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.events import Event
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, hints, shows, suggests
+from ibdoctor.model.observations import Observation, allows, hints, shows, suggests
 
 
 def known_messages(cluster: Cluster) -> Iterator[Observation]:
@@ -32,6 +32,7 @@ def _messages_of(host: Host, seen: set[str]) -> Iterator[Observation]:
             (shows, signature.shows),
             (suggests, signature.suggests),
             *((hints, each) for each in signature.hints),
+            *((allows, each) for each in signature.allows),
         )
         for order, (stance, finding) in enumerate(stances):
             if finding:
@@ -45,7 +46,7 @@ def _messages_of(host: Host, seen: set[str]) -> Iterator[Observation]:
                     values=event.values,
                     count=event.count,
                     past=bool(ending),
-                    cost=-order if stance is hints else 0,
+                    cost=-order if stance <= hints else 0,
                 )
 
 

@@ -14,7 +14,7 @@ from ibdoctor.model.subjects import EVERYWHERE
 from ibdoctor.model.system import BoardEvent, CrashRecords, KernelTrace
 
 _RDMA_FRAME = re.compile(
-    r"\[(?:mlx[45]_|ib_|rdma_|iw_cm|\w*rdma|ko2iblnd|hfi1)|^(?:mlx[45]|ipoib|ib|rdma|svc_rdma|rpcrdma|xprt_rdma)_"
+    r"\[(?:mlx[45]_|ib_|rdma_|iw_cm|\w*rdma|ko2iblnd|hfi1)|^(?:mlx[45]|mthca|qib|hfi1|ipoib|ib|rdma|svc_rdma|rpcrdma|xprt_rdma)_"
 )
 _RDMA_SOURCE = re.compile(r"drivers/infiniband/|/mellanox/|/xprtrdma/|mlnx-ofa_kernel|mlnx-ofed-kernel")
 _FIRMWARE_COMMAND = re.compile(r"_*(?:mlx[45]_)?cmd")

@@ -20,6 +20,7 @@ _NEEDED_FOR = {
     "ib_umad": ("no-umad-port", "sm-bind"),
     "ib_uverbs": ("no-devices", "nccl-no-device", "openib-no-device"),
     "ib_ipoib": ("no-interface",),
+    "rdma_ucm": ("no-rdma-cm",),
 }
 
 

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from ipaddress import IPv6Address
 
+from ibdoctor.checks.check import each_host
 from ibdoctor.checks.logs.timeline import Timeline
 from ibdoctor.checks.node.partitions import Join, PartitionEvidence
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.events import Event
-from ibdoctor.model.evidence import value_of
+from ibdoctor.model.evidence import Fact, value_of
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
-from ibdoctor.model.statements import Remark
+from ibdoctor.model.statements import Complaint, Remark
 from ibdoctor.model.subnet import DEFAULT_PARTITION, GroupListing, broadcast_partition, partition_of
 
 JOIN = "ipoib.join-refused"
@@ -137,4 +138,17 @@ def _partition_in(mgid: str) -> int | None:
         return None
 
 
-CHECKS = (failed_joins,)
+@each_host
+def below_the_default_rate(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    """Such a port is Active and carries no IP, unless someone has lowered the group's rate."""
+    complaint = cluster.said(Complaint.UNREACHABLE)
+    if complaint is None or host.events("join-failed") or host.latest(GroupListing):
+        return
+    for adapter, port in host.infiniband_ports():
+        derived = port.speed and port.lanes and Fact(port.speed.value.rate(port.lanes.value), port.lanes.quote)
+        if port.is_active and (rate := port.rate or derived) and rate.value < _DEFAULT_GROUP_RATE:
+            detail = f"The port runs at {rate.value:g} Gb/s, and the broadcast group needs {_DEFAULT_GROUP_RATE}."
+            yield suggests("ipoib.group-rate", host.subject(adapter, port), detail, rate, complaint.quote)
+
+
+CHECKS = (failed_joins, below_the_default_rate)

@@ -9,17 +9,20 @@ from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact, Quote, value_of
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, Stance, hints, shows, suggests
-from ibdoctor.model.statements import Complaint
+from ibdoctor.model.statements import Complaint, Remark
 from ibdoctor.model.subnet import Interface
 
 _LARGEST_DATAGRAM = 4092
+_TROUBLE_WITH_TRAFFIC = (
+    Complaint.UNREACHABLE, Complaint.JOB_FAILS, Complaint.HANG, Complaint.SLOW, Complaint.DROPS, Remark.FAILURE,
+)  # fmt: skip
 
 
 def _trouble(cluster: Cluster, *clear: Complaint) -> tuple[Stance, Quote] | None:
     """The complaints that point straight at a fault suggest it; any other only hints at it."""
     if said := cluster.said(*clear):
         return suggests, said.quote
-    said = cluster.said(Complaint.UNREACHABLE, Complaint.JOB_FAILS, Complaint.HANG, Complaint.SLOW, Complaint.DROPS)
+    said = cluster.said(*_TROUBLE_WITH_TRAFFIC)
     return (hints, said.quote) if said else None
 
 

@@ -76,7 +76,7 @@ def _is_judged_from_both_ends(port: Port, cluster: Cluster) -> bool:
 
 
 def _speed_at_four_lanes(port: Port) -> Fact[Speed] | None:
-    speed = _speed_named(f"{port.rate.value:g}") if port.rate and not port.lanes else None
+    speed = _speed_named(f"{port.rate.value:g}") if port.rate and value_of(port.lanes) in (None, 4) else None
     return Fact(speed, port.rate.quote) if port.rate and speed else None
 
 
@@ -132,7 +132,13 @@ def _degraded(link: HostLink, far_end: Fact[Speed] | None, cluster: Cluster) -> 
     if speed <= Speed.DDR and best >= Speed.QDR and (speed is Speed.SDR or not far_end):
         stance = suggests if speed is Speed.SDR or cluster.said(Complaint.SLOW) else hints
         return stance(DEGRADED, link.subject, f"{runs}, far below the adapter's {best.name}.", rate)
-    if not far_end and speed < best and link.chip and (slow := cluster.said(Complaint.SLOW)) and speed < Speed.EDR:
+    if (
+        not far_end
+        and speed < best
+        and link.chip
+        and (slow := cluster.said(Complaint.SLOW, Remark.PERFORMANCE))
+        and speed < Speed.EDR
+    ):
         return hints(
             DEGRADED,
             link.subject,

@@ -8,6 +8,7 @@ from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.events import Event
 from ibdoctor.model.evidence import value_of
 from ibdoctor.model.host import Host
+from ibdoctor.model.machine import Machine
 from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
 from ibdoctor.model.pci import BusListing, PciDevice
 from ibdoctor.model.statements import Complaint
@@ -57,10 +58,14 @@ def broken_functions(host: Host, _cluster: Cluster) -> Iterator[Observation]:
 def absent_adapter(host: Host, cluster: Cluster) -> Iterator[Observation]:
     """Many hosts have no adapter by design."""
     listing, complaint = host.latest(BusListing), cluster.said(Complaint.NO_DEVICE)
-    if listing and not listing.adapters and not host.adapters and (complaint or host.events("no-devices")):
-        detail = "lspci shows no adapter."
+    if listing is None or listing.adapters or host.adapters:
+        return
+    detail = "lspci shows no adapter."
+    if complaint or host.events("no-devices"):
         yield suggests("pci.adapter-missing", host.subject(), detail, listing.quote, complaint and complaint.quote)
         yield rules_out("driver.module-missing", host.subject(), "there is no adapter for a driver to find")
+    elif not host.latest(Machine):  # A scan takes every node; a person shows the one that should have an adapter.
+        yield hints("pci.adapter-missing", host.subject(), detail, listing.quote)
 
 
 @each_host

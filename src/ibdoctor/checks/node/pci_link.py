@@ -9,7 +9,7 @@ from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact, Quote, Value
 from ibdoctor.model.hardware import Adapter, Port
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, cannot_tell, hints, shows, suggests
+from ibdoctor.model.observations import Observation, cannot_tell, hints, rules_out, shows, suggests
 from ibdoctor.model.rates import Speed
 from ibdoctor.model.statements import Complaint
 
@@ -33,6 +33,8 @@ def narrow_paths(host: Host, cluster: Cluster) -> Iterator[Observation]:
         is_made_up = adapter and adapter.part_id and is_virtual(adapter.part_id.value)
         if _EMULATED_CAPACITY < neck.available < neck.capable and not is_made_up:
             yield from _judged(neck, adapter, host, cluster)
+        elif neck.available >= neck.capable and cluster.statements:
+            yield rules_out(DEGRADED, host.subject(adapter), f"the link is at its best, {neck.link}")
 
 
 def _listed(host: Host) -> Iterator[_Bottleneck]:

@@ -8,11 +8,12 @@ from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Proof, Value, value_of
 from ibdoctor.model.hardware import PhysicalState, PortState
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, Stance, hints, rules_out, shows, suggests
+from ibdoctor.model.observations import Observation, Stance, allows, hints, rules_out, shows, suggests
 from ibdoctor.model.statements import Complaint, Remark
 from ibdoctor.model.subnet import VirtualFunction
 
 DOWN = "link.down"
+_FEW_HOSTS = 16
 _NO_LID = (None, 0, 0xFFFF)
 
 
@@ -38,7 +39,8 @@ def ports_without_link(host: Host, cluster: Cluster) -> Iterator[Observation]:
         physical = each.port.physical
         state = f" ({physical.value.name.lower().replace('_', ' ')})" if physical else ""
         detail = f"It is down{state}, and {expectation.because}."
-        yield expectation.stance(DOWN, each.subject, detail, each.state, physical, expectation.proof)
+        if not each.is_virtually_down:
+            yield expectation.stance(DOWN, each.subject, detail, each.state, physical, expectation.proof)
         if expectation.stance > hints:
             yield from _reasons(each, cluster)
 
@@ -64,16 +66,29 @@ def should_be_up(down: HostPort, ports: list[HostPort], cluster: Cluster) -> Exp
 def _beside_working_ports(down: HostPort, linked: list[HostPort], cluster: Cluster) -> Expectation | None:
     complaint, port = cluster.said(Complaint.LINK_DOWN), down.port
     # A port that waits for a subnet manager is what people call down, too.
-    if complaint and all(each.port.is_active for each in linked):
+    waiting = (each for each in ports_of(down.host) if each.port.has_link or each.is_virtually_down)
+    if complaint and all(each.port.is_active for each in waiting):
         return Expectation(suggests, "the report says that a link is down", complaint.quote)
-    if value_of(port.physical) is PhysicalState.LINK_UP and not down.is_virtual:
+    if down.is_virtually_down and (complaint or not down.is_virtual):
         return Expectation(suggests, "its cable has a link")
     if value_of(port.lid) not in _NO_LID and value_of(port.sm_lid) not in _NO_LID and not down.is_virtual:
         return Expectation(suggests, "it still holds the LID of an earlier link", port.lid)
     twins = [each for each in linked if each.adapter is not down.adapter and each.chip is down.chip]
     if len(twins) > 2 and (trouble := cluster.said(*Complaint)):
         return Expectation(hints, f"{len(twins)} ports of its kind are up", trouble.quote)
+    # A second port is often spare. A second card was bought to be used, and a job may have picked it.
+    if _is_a_card_of_its_own(down, linked) and (retry := _first_retry(cluster)):
+        return Expectation(hints, "a job that picks this adapter reaches nobody", retry)
     return None
+
+
+def _is_a_card_of_its_own(down: HostPort, linked: list[HostPort]) -> bool:
+    board = value_of(down.adapter.system_guid)
+    return board is not None and all(value_of(each.adapter.system_guid) != board for each in linked)
+
+
+def _first_retry(cluster: Cluster) -> Proof:
+    return next((event.quote for host in cluster.hosts[:_FEW_HOSTS] for event in host.events("retry")), None)
 
 
 def _reasons(down: HostPort, cluster: Cluster) -> Iterator[Observation]:
@@ -100,8 +115,8 @@ def _reasons(down: HostPort, cluster: Cluster) -> Iterator[Observation]:
         yield rules_out("link.disabled", subject, "this end is polling for a partner")
     elif physical in (PhysicalState.TRAINING, PhysicalState.ERROR_RECOVERY):
         detail = "It sees a partner and cannot finish training."
-        yield hints("link.incompatible-ends", subject, detail, port.physical)
-        yield hints("link.errors", subject, detail, port.physical)
+        yield allows("link.incompatible-ends", subject, detail, port.physical)
+        yield allows("link.errors", subject, detail, port.physical)
     if not port.is_ethernet and (wanted := cluster.said(Remark.WANTS_ETHERNET)):
         detail = "The port is set to InfiniBand, and Ethernet is wanted."
         yield suggests("adapter.wrong-port-type", subject, detail, port.link_layer or down.state, wanted.quote)
@@ -112,7 +127,7 @@ def _virtual_reasons(down: HostPort) -> Iterator[Observation]:
     if value_of(port.physical) is PhysicalState.LINK_UP:
         for finding in ("cable.unsupported", "cable.unplugged", "adapter.wrong-port-type", "link.incompatible-ends"):
             yield rules_out(finding, subject, "the cable has a link")
-    if missing := next((guid for guid in (port.guid, down.adapter.guid) if guid and not guid.value), None):
+    if missing := down.zero_guid:
         yield shows("link.vf-no-guid", subject, "Its GUID is zero.", missing)
     elif value_of(port.physical) is PhysicalState.LINK_UP:
         detail = "The cable has a link, and the subnet manager has not brought this virtual port up."

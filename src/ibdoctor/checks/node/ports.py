@@ -4,7 +4,7 @@ from ibdoctor.checks.logs.timeline import is_later
 from ibdoctor.knowledge.hardware import Chip, chip_of, is_virtual
 from ibdoctor.model.events import Event
 from ibdoctor.model.evidence import Proof, Value, value_of
-from ibdoctor.model.hardware import Adapter, Port
+from ibdoctor.model.hardware import Adapter, PhysicalState, Port
 from ibdoctor.model.host import Host
 from ibdoctor.model.subjects import Subject
 from ibdoctor.model.subnet import Interface
@@ -32,10 +32,19 @@ class HostPort(Value, frozen=True):
         return self.state is not None and not self.port.has_link
 
     @property
+    def is_virtually_down(self) -> bool:
+        """The cable has a link, and only the virtual port on top of it is down."""
+        return self.is_down and value_of(self.port.physical) is PhysicalState.LINK_UP and not self.port.is_ethernet
+
+    @property
     def is_virtual(self) -> bool:
         """ibstatus and rdma link print no part id, but only a virtual function can lack a GUID."""
         part = self.adapter.part_id
         return is_virtual(part.value) if part else value_of(self.port.guid) == 0
+
+    @property
+    def zero_guid(self) -> Proof:
+        return next((guid for guid in (self.port.guid, self.adapter.guid) if guid and not guid.value), None)
 
     @property
     def interfaces(self) -> list[Interface]:

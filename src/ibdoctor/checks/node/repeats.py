@@ -7,7 +7,7 @@ from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.events import Event
 from ibdoctor.model.evidence import Clock, Value
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, Stance, hints, suggests
+from ibdoctor.model.observations import Observation, Stance, allows, hints, suggests
 
 _BOOT_SECONDS = 120
 _LONGEST_MEAN_GAP = 900
@@ -25,6 +25,7 @@ class _Repeat(Value, frozen=True):
 _REPEATS = (
     _Repeat("link-dropped", 3, suggests, "link.flapping", "The driver keeps reporting that the link went down."),
     _Repeat("cable-unplugged", 4, suggests, "link.flapping", "The port keeps losing sight of its cable."),
+    _Repeat("cable-unplugged", 3, hints, "link.flapping", "The port keeps losing sight of its cable."),
     _Repeat("cable-unplugged", 4, hints, "cable.module-fault", "The port keeps losing sight of its cable."),
     _Repeat("ipoib-ready", 5, hints, "link.flapping", "The interface keeps regaining its carrier."),
     _Repeat("port-removed", 3, suggests, "link.flapping", "OpenSM keeps removing port {guid} from the subnet."),
@@ -33,6 +34,9 @@ _REPEATS = (
         "link-change-trap", 150, suggests, "link.flapping", "The switch at LID {lid} keeps reporting link changes."
     ),
     _Repeat("link-change-trap", 3, hints, "link.flapping", "The switch at LID {lid} keeps reporting link changes."),
+    _Repeat(
+        "unanswered-neighbour", 1, allows, "sm.node-unresponsive", "A neighbour with a link did not answer OpenSM."
+    ),
     _Repeat("sm-master", 6, suggests, "sm.unstable", "OpenSM keeps becoming master anew."),
 )
 

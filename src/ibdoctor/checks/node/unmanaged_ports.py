@@ -26,7 +26,10 @@ def waiting_ports(host: Host, cluster: Cluster) -> Iterator[Observation]:
     has_active = any(each.port.is_active for each in ports)
     for each in ports:
         state = value_of(each.port.state)
-        if state is PortState.INIT:
+        if state is PortState.INIT and each.is_virtual and value_of(each.port.sm_lid):
+            yield rules_out(MISSING, each.subject, "the port has been given a subnet manager's LID")
+            yield from _why_unmanaged(each, ports, cluster)
+        elif state is PortState.INIT:
             detail = "The link is up and the port is still Initializing: no subnet manager has configured it."
             yield (suggests if has_active else shows)(MISSING, each.subject, detail, each.state, each.port.physical)
             yield from _why_unmanaged(each, ports, cluster)
@@ -51,7 +54,9 @@ def _why_unmanaged(waiting: HostPort, ports: list[HostPort], cluster: Cluster) -
     others = cluster.said(Remark.OTHERS_WORK, Remark.MANAGER_RUNS)
     runs = master.state.quote if master else others and others.quote
     settings = host.latest(ManagerSettings)
-    if waiting.is_virtual:
+    if waiting.is_virtual and (nameless := waiting.zero_guid):
+        yield shows("link.vf-no-guid", subject, "Its GUID is zero.", nameless)
+    elif waiting.is_virtual:
         is_off = settings and settings.virtualization and settings.virtualization.value != 2
         detail = "A virtual port comes up only under a subnet manager with virtualization on."
         proof = settings.virtualization if settings and is_off else runs

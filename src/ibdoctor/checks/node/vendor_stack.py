@@ -21,8 +21,7 @@ _RDMA_MODULE = re.compile(r"mlx[45]_ib|ib_\w+|rdma_\w+|rpcrdma|nvmet?_rdma")
 
 def dropped_adapters(cluster: Cluster) -> Iterator[Observation]:
     said = [Fact(each.value, each.quote) for each in cluster.all_said(Remark.VENDOR_STACK) if each.value]
-    named = [(chip_named(each.value, adapter_chips()), each.quote) for each in cluster.all_said(Remark.ADAPTER_MODEL)]
-    described = [Fact(chip, quote) for chip, quote in named if chip]
+    described = _described(cluster)
     for host in cluster.hosts:
         stack = host.latest(VendorStack)
         chips = [Fact(chip, each.part_id.quote) for each in host.adapters if each.part_id and (chip := chip_of(each))]
@@ -33,6 +32,21 @@ def dropped_adapters(cluster: Cluster) -> Iterator[Observation]:
             )
     if not cluster.hosts and cluster.said(*Complaint):
         yield from _against_releases(EVERYWHERE, described, said, is_read=False)
+
+
+@each_host
+def dropped_by_the_distribution(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    """A kernel built without MLX4_CORE_GEN2 loads mlx4 and binds it to nothing older than ConnectX-3."""
+    kernel, absent = host.latest(Kernel), lacks_rdma_device(host, cluster)
+    for adapter in host.adapters if absent and kernel and re.search(r"\.el(?:8|9|\d\d)", kernel.release.value) else ():
+        if kernel and (chip := chip_of(adapter)) and "ConnectX-2" in chip.name:
+            detail = f"Kernels of EL8 and later are reported to leave the {chip.name} out of mlx4."
+            yield hints(UNSUPPORTED, host.subject(), detail, adapter.part_id, kernel.release)
+
+
+def _described(cluster: Cluster) -> list[Fact[Chip]]:
+    named = ((chip_named(each.value, adapter_chips()), each.quote) for each in cluster.all_said(Remark.ADAPTER_MODEL))
+    return [Fact(chip, quote) for chip, quote in named if chip]
 
 
 def _against_releases(
@@ -110,4 +124,35 @@ def firmware_updates(host: Host, cluster: Cluster) -> Iterator[Observation]:
             yield shows("adapter.firmware-fault", host.subject(adapter), detail, adapter.firmware)
 
 
-CHECKS = (dropped_adapters, rejected_modules, modules_on_disk, firmware_updates)
+@each_host
+def firmware_behind_a_missing_device(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    for event in host.events("old-firmware")[:1]:
+        if absent := lacks_rdma_device(host, cluster):
+            detail = "The driver loads and asks for newer firmware, and there is no RDMA device."
+            yield suggests("adapter.firmware-outdated", host.subject(), detail, event.quote, absent)
+
+
+@each_host
+def refusing_tools(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    """The firmware tools refuse adapters that are newer than they are, and have dropped the oldest."""
+    for event in host.events("tool-refuses-adapter")[:1]:
+        read = (Fact(chip, each.quote) for each in host.adapters if (chip := chip_of(each)))
+        old = next((each for each in (*read, *_described(cluster)) if each.value.dropped_in), None)
+        if old is None:
+            yield suggests("tools.outdated", host.subject(), "The tool does not know this adapter.", event.quote)
+            continue
+        detail = f"The tool refuses the {old.value.name}, which its recent releases have dropped."
+        fix = "Use mstflint 4.25 or older, or the MFT of MLNX_OFED 4.9."
+        stance = hints if cluster.said(Complaint.LINK_DOWN, Complaint.SLOW) else suggests
+        yield stance(UNSUPPORTED, host.subject(), detail, event.quote, old, fix=fix)
+
+
+CHECKS = (
+    dropped_adapters,
+    dropped_by_the_distribution,
+    rejected_modules,
+    modules_on_disk,
+    firmware_updates,
+    firmware_behind_a_missing_device,
+    refusing_tools,
+)

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from ibdoctor.model import limits
 from ibdoctor.model.documents import Origin, Record
-from ibdoctor.model.events import WRAPPED_LINES, Event, Sighting, Signature
+from ibdoctor.model.events import SHORTEST_WRAPPED_LINE, WRAPPED_LINES, Event, Sighting, Signature
 from ibdoctor.readers.blocks import Line, Tool
 from ibdoctor.readers.logs.timestamps import moment
 from ibdoctor.readers.logs.vocabulary import Vocabulary
@@ -57,20 +57,23 @@ class MessageLog:
         starts = [0, *accumulate(len(each) + 1 for each in encoded)]
         literals = vocabulary.matcher.literals
         hits = vocabulary.matcher.scan(b" ".join(encoded))
-        found = sorted((end - len(literals[n]), -end, n) for end, n in hits if vocabulary.messages[n])
-        covered, noted = 0, set()
-        for start, negative_end, literal in found:
+        known = ((vocabulary.messages[n], end, n) for end, n in hits if vocabulary.messages[n])
+        found = sorted((each[0][0].last_resort, end - len(literals[n]), -end, n) for each, end, n in known)
+        covered, noted, understood = 0, set(), set()
+        for is_last_resort, start, negative_end, literal in found:
             first = bisect_right(starts, start) - 1
-            if -negative_end <= covered or (first, literal) in noted:
-                continue  # Part of a longer message that has been confirmed.
+            # It may be part of a longer message that has been confirmed.
+            if (first in understood if is_last_resort else -negative_end <= covered) or (first, literal) in noted:
+                continue
             noted.add((first, literal))
             last = bisect_right(starts, -negative_end - 1) - 1
             for signature, label in vocabulary.messages[literal]:
-                values = _confirmed(signature, bodies, first, last)
+                values = _confirmed(signature, bodies, first, last, is_wrapped=_is_wrapped(lines, last, signature))
                 if values is not None:
                     count, latest = (repeats or {}).get(lines[first].line, (1, lines[first]))
                     self._note(origin, values, _Tally(signature, label, lines[first], latest, count))
                     covered = -negative_end
+                    understood.update((first, first - 1))
                     break
         return list(dict.fromkeys(tool for n in dict.fromkeys(n for _, n in hits) for tool in vocabulary.tools[n]))
 
@@ -98,14 +101,25 @@ class MessageLog:
             self.overflowed = True
 
 
-def _confirmed(signature: Signature, bodies: Sequence[str], first: int, last: int) -> dict[str, str] | None:
+def _is_wrapped(lines: Sequence[Line], index: int, signature: Signature) -> bool:
+    """Whether the next line may be the rest of this one, rather than a message of its own."""
+    if index + 1 == len(lines) or len(lines[index].text) < SHORTEST_WRAPPED_LINE:
+        return False
+    following = lines[index + 1]
+    is_plain = following.line == lines[index].line + 1 and not (following.stamp or following.rank)
+    return is_plain and signature.text.lower() not in following.body.lower()
+
+
+def _confirmed(
+    signature: Signature, bodies: Sequence[str], first: int, last: int, *, is_wrapped: bool
+) -> dict[str, str] | None:
     own = " ".join(bodies[first : last + 1])[:_LONGEST_WINDOW]
     groups: dict[str, str] = {}
     if signature.pattern:
         pattern = _compiled(signature.pattern)
         match = pattern.search(own) if signature.span <= WRAPPED_LINES else None
         match = match or pattern.search(" ".join(bodies[first : last + 1 + signature.span])[:_LONGEST_WINDOW])
-        if match is None or match.start() >= len(own):
+        if match is None or match.start() >= len(own) + (len(bodies[last + 1]) if is_wrapped else 0):
             return None
         groups = {name: value for name, value in match.groupdict().items() if value}
     return {**_device_in(own), **signature.values, **groups}

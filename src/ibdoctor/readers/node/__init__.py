@@ -3,7 +3,7 @@
 from ibdoctor.readers.blocks import Tool
 
 TOOLS = (
-    Tool("ibstat", ("Port GUID:", "Physical state:", "CA type:", "Base lid:"), ("ibstat",)),
+    Tool("ibstat", ("Port GUID:", "Physical state:", "CA type:", "Base lid:", "CA '"), ("ibstat",)),
     Tool("ibstatus", ("Infiniband device", "phys state:", "sys files not found"), ("ibstatus",)),
     Tool(
         "ibv_devinfo",
@@ -11,6 +11,7 @@ TOOLS = (
         ("ibv_devinfo",),
     ),
     Tool("ibv_devices", ("device node GUID",), ("ibv_devices",)),
+    Tool("sysfs_folder", (), ("ls",), label="sysfs"),
     Tool("ibdev2netdev", (" ==> ",), ("ibdev2netdev",)),
     Tool("rdma", (" physical_state ", '"physical_state"'), ("rdma",), label="rdma link"),
     Tool(
@@ -56,10 +57,21 @@ TOOLS = (
     Tool("uname", ("GNU/Linux", "Linux version ", "Not tainted", "Tainted: "), ("uname",)),
     Tool(
         "trace",
-        ("Call Trace:", "Kernel panic", "BUG: unable to handle", "kernel BUG at", "BUG: kernel NULL"),
+        (
+            "Call Trace:",
+            "Kernel panic",
+            "BUG: unable to handle",
+            "kernel BUG at",
+            "BUG: kernel NULL",
+            "Unable to handle kernel",
+            "Oops: ",
+            "general protection fault",
+            "RIP: ",
+        ),
         label="kernel trace",
     ),
     Tool("kdump", ("Kdump is ", "kdump.service"), ("ls", "kdumpctl")),
+    Tool("ping", ("Destination Host Unreachable", "transmitted, 0 ")),
     Tool("ipmitool", ("| Asserted",), ("ipmitool",)),
     Tool("mounts", ("proto=rdma", "type nfs", " nfs rdma", ",rdma", "mount.nfs")),
 )

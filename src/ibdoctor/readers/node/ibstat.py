@@ -32,7 +32,7 @@ def read(block: Block) -> Iterator[Value]:
                 part_id=fields.get(lambda text: values.integer(text.upper().removeprefix("MT")), "ca type"),
                 firmware=fields.get(values.word, "firmware version"),
             )
-        if fields.text("physical state", "rate"):
+        if fields.text("physical state", "rate") or (header["port"] and fields.text("state")):
             yield _port(device, int(header["port"] or 0), fields)
             found = True
     if not found:

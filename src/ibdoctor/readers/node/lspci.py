@@ -20,7 +20,7 @@ _VENDOR = re.compile(r"mellanox|\b15b3:|\b1077:7|infiniband|omni-?path|\b8086:24
 _IDS = re.compile(r"(?:\b(?:15b3|1077):|\b8086:(?=24f)|Mellanox Technologies Device )([0-9a-f]{4})\b", re.IGNORECASE)
 _RECOVERY_IDS = frozenset((0x191, 0x1F6, 0x1F8, 0x1FF, 0x209, 0x20B, 0x20D, *range(0x20F, 0x220)))
 _SEARCH_FOR_ADAPTERS = re.compile(r"Mell|-i.{0,9}mell|15b3")
-_LEAST_DEVICES_ON_A_BUS = 8
+_LEAST_DEVICES_ON_A_BUS = 5
 
 
 def read(block: Block) -> Iterator[Value]:

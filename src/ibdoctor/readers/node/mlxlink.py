@@ -28,7 +28,7 @@ _SENSORS = ("temperature [c]", "voltage [mv]", "rx power current [dbm]", "tx pow
 _NUMBER = r"-?\d{1,6}(?:\.\d{1,6})?"
 _READING = re.compile(rf"({_NUMBER}(?:,{_NUMBER}){{0,15}}) ?\[({_NUMBER})\.\.({_NUMBER})\]")
 _ERROR_RATE = re.compile(r"\d{1,3}(?:\.\d+)?E-\d{1,3}", re.IGNORECASE)
-_ETHERNET = re.compile(r"ETH_AN|\b\d{1,3}G(?:bE|_|\b)")
+_ETHERNET = re.compile(r"\b\d{1,3}G(?:bE|_|\b)")
 _ENABLED = ("enabled link speed", "enabled link speed (ext)")
 
 
@@ -53,7 +53,7 @@ def _port(device: str, number: int, fields: Fields) -> Port:
         number,
         state=Fact(PortState.DOWN, physical.quote) if physical and is_down else None,
         physical=physical,
-        link_layer=fields.get(_link_layer, "speed", "physical state", *_ENABLED) if is_whole else None,
+        link_layer=fields.get(_link_layer, "speed", *_ENABLED) if is_whole else None,
         speed=speed,
         lanes=fields.get(values.lanes, "width") if speed else None,
         enabled_speeds=fields.get(_speeds, *_ENABLED),

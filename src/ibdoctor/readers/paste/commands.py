@@ -9,13 +9,13 @@ from ibdoctor.readers import catalog
 _HOST = r"(?P<{}>[A-Za-z0-9][\w.-]{{0,80}}+)"
 _PROMPT = re.compile(
     r"(?:\([\w.-]+\) ?)?(?:"
-    rf"\[[\w.-]++@{_HOST.format('redhat')}[^\]]{{0,200}}\] ?[#$%]"
+    rf"\[(?:[\w.-]++@|\w{{1,32}}?(?:_at_| at )){_HOST.format('redhat')}[^\]]{{0,200}}\] ?[#$%]"
     rf"|[\w.-]++@{_HOST.format('debian')}(?:[: ] ?[~/\w][^ #$]{{0,200}}+|:)? ?[#$%>]"
-    rf"|{_HOST.format('suse')}:[~/][^ #$]{{0,200}}+ ?[#$>]"
-    r"|(?:\[[^\]]{0,80}\]|(?:ba)?sh-[\d.]+|~)?\$(?= )"
+    rf"|{_HOST.format('suse')}(?::[~/]| ~)[^ #$]{{0,200}}+ ?[#$>]"
+    r"|(?:\[[^\]]{0,80}\]|(?:ba)?sh-[\d.]+|~)?\$(?= )|(?:\[[\w. ~/-]{1,80}\]|(?:ba)?sh-[\d.]+)#(?= )"
     r")\s*+(?P<command>.*)"
 )
-_WEAK_PROMPT = re.compile(rf"(?:{_HOST.format('host')}? ?[#$%] ?|Invoked Command: )(?P<command>.*)")
+_WEAK_PROMPT = re.compile(rf"(?:{_HOST.format('host')}? ?[#$%] ?|\++ |Invoked Command: )(?P<command>.*)")
 _ARGUMENTS = re.compile(
     r"\S++(?: ?:| +(?:[-|/]|\S*\d|(?:a|addr|link|show|sel|hosts|pkeys|portinfo|net|SMIR|status)\b).*)?"
 )

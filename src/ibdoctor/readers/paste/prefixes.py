@@ -33,6 +33,7 @@ _PREFIX = re.compile(
 )
 _STAMPS = ("opensm", "syslog", "bracketed", "bare")
 _SHELL_PREFIX = re.compile(rf"({_NAME}):(?:[ \t]|$)")
+_TRACED_COMMAND = re.compile(r"\+{1,3} [a-z/]")
 _HOST_LIKE = re.compile(r"[a-z][a-z.-]*+\d[a-z\d.-]*+|\d+\.\d+\.\d+\.\d+")
 _NOT_A_HOST = re.compile(
     r"(?:ib|eth|em|bond|br|vlan|hfi|qib|rxe|siw|uverbs|umad|port|lane|cpu|gpu|nic|md|sha|ext|nfs|ipv|x|python|"
@@ -66,11 +67,15 @@ def _shell_hosts(bodies: Sequence[str]) -> set[str]:
     """The `name:` prefixes that pdsh or clush wrote, as opposed to `ib0:` and `hca_id:`."""
     counts: Counter[str] = Counter()
     before_a_field: Counter[str] = Counter()
+    before_a_command = set()
     for body in bodies:
         if match := _SHELL_PREFIX.match(body):
+            if _TRACED_COMMAND.match(body, match.end()):
+                before_a_command.add(match[1])
             counts[match[1]] += match.end() < len(body)
             before_a_field[match[1]] += body[match.end() : match.end() + 1].isspace()
     odd = {name for name, n in before_a_field.items() if n >= _LEAST_LINES_OF_AN_ODD_NAME and counts[name] > n}
+    odd |= before_a_command
     return {name for name, n in counts.items() if n and (is_host_name(name) or (name in odd and not name.isdigit()))}
 
 

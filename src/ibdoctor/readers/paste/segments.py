@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ibdoctor.model import frames
 from ibdoctor.model.documents import Origin
 from ibdoctor.model.errors import InputError
+from ibdoctor.model.events import SHORTEST_WRAPPED_LINE
 from ibdoctor.model.nodesets import expand
 from ibdoctor.readers.blocks import Block, Line
 from ibdoctor.readers.paste.commands import command_in, parse_command
@@ -15,7 +16,6 @@ from ibdoctor.readers.paste.labels import label_in
 
 _RULE = re.compile(r"-{15,16}")
 _GATHERED_HOSTS = re.compile(r"([\w.,\[\]-]+)(?: \(\d+\))?")
-_SHORTEST_WRAPPED_LINE = 40
 _MOST_WRAPPED_PIECES = 3
 
 
@@ -43,6 +43,8 @@ class _Cutter:
     def take(self, line: Line) -> None:
         if line.body.startswith(frames.MARK):
             self._frame(line)
+        elif line.host and line.body.startswith("+ ") and (traced := command_in(line.body)):
+            self._by_host[line.host] = self._add(Block(Origin(line.host), [], traced.text, line))
         elif line.host or line.stamp or line.rank or not line.body or not self._is_boundary(line):
             self._lines_of(line.host).append(line)
 
@@ -112,14 +114,18 @@ def _with_wrapped_pieces_claimed(lines: Sequence[Line]) -> Iterator[Line]:
     for index, line in enumerate(lines):
         if line.host:
             owner, pieces = line.host, 0
-            if len(line.text) >= _SHORTEST_WRAPPED_LINE:
+            if len(line.text) >= SHORTEST_WRAPPED_LINE:
                 following = lines[index + 1 : index + 2 + _MOST_WRAPPED_PIECES]
-                run = next((n for n, each in enumerate(following) if each.host or not each.body), len(following))
+                run = next((n for n, each in enumerate(following) if _starts_afresh(each)), len(following))
                 pieces = run if run <= _MOST_WRAPPED_PIECES else 0
-        elif pieces and not line.stamp and not command_in(line.body) and not line.body.endswith(":"):
+        elif pieces and not line.stamp and not line.body.endswith(":"):
             pieces -= 1
             yield replace(line, host=owner)
             continue
         else:
             pieces = 0
         yield line
+
+
+def _starts_afresh(line: Line) -> bool:
+    return bool(line.host or not line.body or command_in(line.body))

@@ -10,7 +10,7 @@ from ibdoctor.model.evidence import Quote
 from ibdoctor.model.statements import Statement
 from ibdoctor.readers.blocks import Line
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\"'(])|(?<=\.\.\.)\s+|$")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\"'(])|(?<=\w{3}[.!?])(?<!etc\.)\s+|(?<=\.\.\.)\s+|$")
 _WORD = re.compile(r"(?<!\S)[A-Za-z][a-z']*+[,.:?!]*+(?!\S)")
 _FUNCTION_WORD = re.compile(
     r"\b(?:an?|the|is|are|was|were|i|we|my|our|it|its|on|in|of|to|with|and|but|has|have|not|no|all|at|from|"
@@ -18,7 +18,8 @@ _FUNCTION_WORD = re.compile(
     re.IGNORECASE,
 )
 _SETTING = re.compile(
-    r"(?:[-*] )?(?:os|kernel|mpi|switch|cables?|hca|adapters?|cards?|nic|distro\w*|open ?mpi)\b[\w ]{0,20}:",
+    r"(?:[-*] )?(?:os|kernel|mpi|switch|cables?|hca|adapters?|cards?|nic|device type|distro\w*|open ?mpi)"
+    r"\b[\w ]{0,20}:",
     re.IGNORECASE,
 )
 # From such a word on, a sentence asks, advises or supposes.

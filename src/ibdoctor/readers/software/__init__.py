@@ -23,9 +23,14 @@ TOOLS = (
     Tool("settings", _SETTINGS, ("env", "printenv", "export", "mpirun", "mpiexec", "srun"), label="job settings"),
     Tool("srun", ("MPI types are", "MPI plugin types are"), label="srun --mpi=list"),
     Tool("ldd", ("libibverbs.so.1 =>", "librdmacm.so.1 =>", "libucp.so.0 =>", "libmpi.so"), ("ldd",)),
-    Tool("ucx_info", ("# Transport:", "Transport: tcp", "UCT version=", "# Library version:"), ("ucx_info",)),
+    Tool(
+        "ucx_info",
+        ("# Transport:", "Transport: tcp", "UCT version=", "# UCP context", "flags -- tcp/", "# Library version:"),
+        ("ucx_info",),
+    ),
     Tool("fi_info", ("type: FI_EP_",), ("fi_info",)),
     Tool("perftest", ("BW average[", "t_typical[usec]")),
+    Tool("osu", ("OSU MPI",), label="OSU benchmark"),
     Tool("device_files", ("/dev/infiniband",), ("ls",), label="/dev/infiniband"),
     Tool("show_gids", ("n_gids_found", "INDEX GID", "INDEX\tGID"), ("show_gids",)),
     Tool(

@@ -1,4 +1,4 @@
-"""ucx_info -v and -d."""
+"""ucx_info -v, -d and -p."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from ibdoctor.readers.blocks import Block
 _VERSION = re.compile(r"#?\s*(?:UCT version=|Library version:|Version )\s*(\d\S*)", re.IGNORECASE)
 _NO_VERBS = re.compile(r"--without-verbs|--with-verbs=no")
 _RESOURCE = re.compile(r"#?\s*(transport|device):\s+(\S+)$", re.IGNORECASE)
+_CONTEXT_RESOURCE = re.compile(r"#?\s*resource \d+\s*+:.{0,60} (\w+)/(\S+)$")
 # Every UCX has these, so a listing without them has been cut short.
 _ALWAYS_THERE = {"self", "tcp"}
 _KEEPS_TRANSPORTS = re.compile(
@@ -29,6 +30,10 @@ def read(block: Block) -> Iterator[UcxBuild | UcxResources]:
         elif resource := _RESOURCE.match(line.body):
             first = first or line
             found[resource[1].lower()].add(resource[2])
+        elif resource := _CONTEXT_RESOURCE.match(line.body):
+            first = first or line
+            found["transport"].add(resource[1])
+            found["device"].add(resource[2])
     if version:
         yield UcxBuild(version, without_verbs)
     if first and found["transport"]:

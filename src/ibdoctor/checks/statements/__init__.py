@@ -1,0 +1,1 @@
+"""Checks on what the author says, where no tool output decides."""

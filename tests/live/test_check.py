@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from ibdoctor import Verdict
+from ibdoctor.checks.running import EVERY_CHECK, OF_ONE_NODE, run_checks
 from ibdoctor.cli.main import main
 from ibdoctor.knowledge import drain
 from ibdoctor.knowledge.findings import known_ids
@@ -15,7 +16,8 @@ from tests.lab.nodes import DOWN, NO_MANAGER, Node
 from tests.support import IBDOCTOR, ROOT, alarms
 
 CALLERS = ("slurm", "nhc", "nagios", "npd")
-OVERHEATED = "mlx5_core 0000:11:00.0: poll_health:825:(pid 0): device's health compromised - reached miss count"
+NO_HEARTBEAT = "mlx5_core 0000:11:00.0: poll_health:825:(pid 0): device's health compromised - reached miss count"
+BAD_MODULE = "mlx5_core 0000:21:00.0: Port module event[error]: module 0, Cable error, Bus stuck(I2C or data shorted)"
 
 
 @pytest.fixture
@@ -80,16 +82,37 @@ def test_the_reason_is_short_safe_and_starts_with_the_finding(tmp_path, capsys):
         lambda node: node.unplug(1),
         lambda node: node.port(1, link_layer="Ethernet", state="1: DOWN", phys_state="3: Disabled"),
         lambda node: node.port(folder="counters", symbol_error=65535, link_downed=40, port_rcv_errors=9000),
+        lambda node: node.unplug(1).write("var/log", dmesg=f"[86000.0] {BAD_MODULE}"),
+        lambda node: node.write("var/log", dmesg=f"[86000.0] {NO_HEARTBEAT.replace(':11:', ':99:')}"),
     ],
-    ids=["unused port", "Ethernet port", "old counts"],
+    ids=["unused port", "Ethernet port", "old counts", "a bad module in an unused port", "another card"],
 )
 def test_what_is_no_fault_does_not_drain(node, harmless):
     assert drained_for(harmless(node)) is None
 
 
+def test_a_bad_module_drains_where_the_port_had_a_link(node):
+    node.port(1, state="1: DOWN", phys_state="3: Disabled").write("var/log", dmesg=f"[86000.0] {BAD_MODULE}")
+    assert drained_for(node, drain=("cable.module-fault",)) == "cable.module-fault"
+
+
+def test_a_port_whose_state_cannot_be_read_is_not_healthy(node, answer):
+    node.port(1, state="", phys_state="")
+    assert (answer("npd"), answer("nhc")[0]) == ((2, "not checked: mlx5_1/1: its state could not be read\n"), 0)
+
+
+def test_the_checks_that_it_skips_have_nothing_to_add(node):
+    node.unplug(1).port(**NO_MANAGER).pci(current_link_width=4).interface(carrier=0, mode="connected")
+    node.daemon(memlock=65536).write("var/log", dmesg=f"[1.0] {NO_HEARTBEAT}\n[2.0] {BAD_MODULE}")
+    cluster = check(root=node.root).cluster
+    quick, every = (run_checks(cluster, modules)[0] for modules in (OF_ONE_NODE, EVERY_CHECK))
+    assert quick
+    assert [each for each in every if each.stance > 0 and each not in quick] == []
+
+
 @pytest.mark.parametrize(("logged", "drains"), [(86000, True), (500, False)])
 def test_a_logged_fault_drains_for_an_hour(node, logged, drains):
-    node.write("var/log", dmesg=f"[{logged}.000000] {OVERHEATED}")
+    node.write("var/log", dmesg=f"[{logged}.000000] {NO_HEARTBEAT}")
     assert (drained_for(node) == "adapter.firmware-fault") is drains
 
 

@@ -135,3 +135,8 @@ def test_the_collectors_output_below_a_prompt(relay):
     diagnosis = diagnosis_of("$ ibdoctor collector | clush -a sh", "".join(line for lines in in_turn for line in lines))
     assert finding(diagnosis, "link.speed-degraded").hosts == ("n4",)
     assert not [gap for gap in diagnosis.not_checked if gap.requested]
+
+
+def test_a_node_with_one_old_adapter_is_not_counted_among_its_own_peers():
+    diagnosis = judged(copies("n[1-2]", OLD_FIRMWARE, "mlx5_0"), copies("n[3-5]"))
+    assert "is 20.31.1014; on 3 peers it is 20.39.1002." in finding(diagnosis, "adapter.firmware-mismatch").summary

@@ -84,7 +84,7 @@ def test_sections_do_not_depend_on_where_chunks_end(chunks):
 
 @pytest.mark.parametrize("folder", ["capture", "sosreport-n1-2024-05-01-abcdef"])
 def test_a_copied_tree(tmp_path, folder):
-    Node(tmp_path / folder).port(rate="50 Gb/sec (1X HDR)")
+    Node(tmp_path / folder).port(rate="50 Gb/sec (1X HDR)").port(folder="counters", link_downed=255)
     diagnosis = diagnose(tmp_path)
     (host,) = diagnosis.cluster.hosts
     assert (alarms(diagnosis), host.adapters[0].firmware.value) == (["link.width-degraded"], "20.39.1002")

@@ -72,8 +72,12 @@ def tidied(output: bytes, host: str | None, failure: str) -> bytes:
 
 def unless_ports_were_seen(documents: Iterable[Document]) -> Iterator[Gap]:
     """One node of many may lack InfiniBand. Where all do, nothing has been shown to be healthy."""
+    answered = False
     for document in documents:
         with document.open() as stream:
-            if b"/ports/" in stream.read():
-                return
-    yield Gap("InfiniBand", "no port was read under /sys/class/infiniband", requested=True)
+            text = stream.read()
+        if b"/ports/" in text:
+            return
+        answered |= _FINISHED in text
+    if answered:
+        yield Gap("InfiniBand", "no port was read under /sys/class/infiniband", requested=True)

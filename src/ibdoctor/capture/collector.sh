@@ -19,6 +19,7 @@ PCI_FILES='vendor device class current_link_speed current_link_width max_link_sp
 LOG_WORDS='mlx[45]|mlx_|mthca|hfi1|qib|infiniband|ipoib|(^|[^a-z])ib[0-9_ps]|rdma|o2ib|lnet|peer_?mem|AER:|DMAR:'
 LOG_WORDS="$LOG_WORDS|AMD-Vi|BAR [0-9]|hardware error|machine check|out of memory|BUG:|kernel BUG|panic|Oops"
 LOG_WORDS="$LOG_WORDS|Call Trace|RIP|ainted|[+]0x[0-9a-f]+/0x|end trace|module verification|unsigned module"
+REFUSAL='ACCESS_REG(0x805) op_mod(0x1) failed, status bad operation'
 PACKAGE_WORDS='verbs|rdma|libmlx|libmthca|infini|ibumad|opensm|psm|ucx|libfabric|mpi|mlnx-ofa|nccl'
 JOB_SETTINGS='^(OMPI_MCA|PMIX_MCA|UCX|NCCL|FI|I_MPI|PSM[23]?|MV2|MXM|HCOLL)_'
 
@@ -73,6 +74,7 @@ section() { # report, title, command...
     [ $? != 124 ] || left_out "$title" "no answer in $PROGRAM_SECONDS s"
 }
 
+bare() { printf '%s\n' "$output" && return "$status"; }
 as_it_is() { frame "$title" "$output" "$status"; }
 if_it_worked() { [ "$status" != 0 ] || as_it_is; }
 if_it_spoke() { [ -z "$output" ] || frame "$title" "$output" 0; }
@@ -93,7 +95,7 @@ show() { [ ! -r "$top$1" ] || section if_it_worked "cat $1" head -n 2000 "$top$1
 
 list() { # As `grep -H .` would, without a process.
     for file; do
-        [ -r "$file" ] && [ ! -d "$file" ] || continue
+        [ -r "$file" ] || continue
         while read -r value || [ -n "$value" ]; do
             case $value in '' | 0x0000 | *[a-z]' 0') ;; *) printf '%s:%s\n' "$file" "$value" ;; esac
             value=
@@ -138,7 +140,12 @@ read_adapter() {
         list_in "$port" $LINK_FILES
         [ "$depth" = counters ] || list_in "$port" cap_mask gids/0
         [ "$depth" != full ] || list "$port"/pkeys/*
-        [ -n "$floods" ] || list "$port"/counters/* "$port"/counters_ext/*
+        # Each counter is a command to the firmware, and one reading of the traffic says nothing.
+        case $floods$depth in
+            yes*) ;;
+            quick) list "$port"/counters/*error* "$port"/counters/link_downed ;;
+            *) list "$port"/counters/* "$port"/counters_ext/* ;;
+        esac
     done
     return 0
 }
@@ -182,7 +189,7 @@ adapter() {
 
 adapters() {
     # Firmware refuses counter reads on a restricted function, and the driver logs each refusal.
-    restricted=$(kernel_log | grep 'ACCESS_REG(0x805) op_mod(0x1) failed, status bad operation' | tail -n 500)
+    case $log in *"$REFUSAL"*) restricted=$(printf '%s\n' "$log" | grep -F "$REFUSAL" | tail -n 500) ;; esac
     names=
     for path in "$top"/sys/class/infiniband/*; do
         device=${path##*/}
@@ -224,23 +231,29 @@ system_files() {
 
 # ---- The rest of the node
 
-kernel_log() {
-    if has dmesg; then dmesg; else cat "$top/var/log/dmesg"; fi 2>/dev/null
-}
-
-filtered_log() {
-    log=$(kernel_log) || return
-    printf '%s\n' "$log" | grep -iE "$LOG_WORDS" | tail -n 1500
-}
-
-log_or_why_not() {
-    if [ "$status" = 0 ]; then
-        if_it_spoke
-    elif [ -n "$root" ]; then
-        left_out 'the kernel log' 'the root has no var/log/dmesg'
+read_log() { # Sets $log, and $no_log to the reason where there is none.
+    report=bare log= no_log=
+    if has dmesg; then
+        log=$(within "$PROGRAM_SECONDS" dmesg)
     else
-        left_out 'the kernel log' 'needs root (scan --sudo)'
+        [ -r "$top/var/log/dmesg" ] && log=$(within "$PROGRAM_SECONDS" cat "$top/var/log/dmesg")
     fi
+    case $?:$root in
+        0:*) ;;
+        124:*) no_log="no answer in $PROGRAM_SECONDS s" ;;
+        *:) no_log='needs root (scan --sudo)' ;;
+        *) no_log='the root has no var/log/dmesg' ;;
+    esac
+}
+
+kernel_log() {
+    if [ -n "$no_log" ]; then
+        left_out 'the kernel log' "$no_log"
+    else
+        title=dmesg output=$(printf '%s\n' "$log" | grep -iE "$LOG_WORDS" | tail -n 1500)
+        if_it_spoke
+    fi
+    log=
 }
 
 processes() { # The /proc folders of the programs that match. EL6 has no comm files.
@@ -378,12 +391,13 @@ own_view() {
 if_it_answered() { case $status in 0 | 2) frame "$title" "$output" 0 ;; esac; }
 
 node() {
+    read_log
     adapters
     [ "$depth" != counters ] || return 0
     section if_it_spoke 'sysfs pci' pci_paths
     section if_it_spoke 'sysfs system' system_files
     [ "$depth" != ports ] || return 0
-    section log_or_why_not dmesg filtered_log
+    kernel_log
     show /proc/modules
     batch_limits
     verbs
@@ -418,7 +432,7 @@ main() {
     export LC_ALL=C PATH="$PATH:/usr/sbin:/usr/bin:/sbin:/bin"
     # In a container that shares the host's network, IBDOCTOR_ROOT says where the host's files are.
     [ -z "$SUDO_USER" ] || IBDOCTOR_ROOT=
-    base=${root:-${IBDOCTOR_ROOT:-/}} usable= partial= stuck=
+    base=${root:-${IBDOCTOR_ROOT:-/}} usable= partial= stuck= restricted=
     CDPATH='' cd -P "$base" || exit 2
     base=${PWD%/}
     top=${base:+.}

@@ -25,6 +25,7 @@ STATUSES = {
 }
 _LONGEST_LINES = {"slurm": 120, "nhc": 120, "nagios": 200, "npd": 80}
 # NHC passes the reason through eval, and device names and log lines are not ours.
+_PUNCTUATION = str.maketrans(";", ",", "'()")
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.,:/=+-]+")
 
 
@@ -41,7 +42,7 @@ def answer_with(caller: str, outcome: Outcome, reason: str) -> tuple[str, int]:
     status = STATUSES[caller].get(outcome, 0)
     if caller == "nagios":
         reason = f"IB {(Outcome.CRITICAL if outcome is Outcome.DRAIN else outcome).value} - {reason}"
-    return _UNSAFE.sub(" ", reason)[: _LONGEST_LINES[caller]].strip(), status
+    return _UNSAFE.sub(" ", reason.translate(_PUNCTUATION))[: _LONGEST_LINES[caller]].strip(), status
 
 
 def _outcome(diagnosis: Diagnosis) -> tuple[Outcome, str]:

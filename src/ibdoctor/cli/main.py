@@ -71,7 +71,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     # The model has no cycles, and looking for them costs a third of the time on large inputs.
     gc.set_threshold(200_000, 50, 50)
-    sys.exit(main())
+    status = main()
+    # Or the interpreter would look through every object once more as it exits.
+    gc.freeze()
+    sys.exit(status)
 
 
 def _fail(message: str) -> int:

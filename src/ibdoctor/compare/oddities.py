@@ -26,8 +26,10 @@ class Oddity(Value, frozen=True):
     host: Host
     trait: Trait
     usual: Variant
+    peer: Host
+    """A node with the usual value."""
     peers: int
-    """How many nodes have the usual value."""
+    """How many have it, and on no adapter the odd one."""
     clarity: Clarity
 
 
@@ -38,16 +40,26 @@ def is_rare(odd: int, usual: int) -> bool:
 def oddities(spread: Spread, reference: str = "") -> Iterator[Oddity]:
     referred = next((each for each in spread.variants if reference in each.hosts), None)
     usual = referred or max(spread.variants, key=_working)
-    peers = len(usual.hosts)
+    usual_hosts = set(usual.hosts)
     for variant in spread.variants:
         if variant is usual:
             continue
         if (variant.trait.amount or 0) <= (usual.trait.amount or 0):
             clarity = _clarity(variant, usual, is_referred=referred is not None)
-            yield from (Oddity(host, trait, usual, peers, clarity) for host, trait in variant.holders)
-        elif not referred and (better := len(variant.hosts)) > 1 and better * _USUAL_TO_BETTER >= peers:
+            yield from _against(variant, usual, usual_hosts, clarity)
+        elif (
+            not referred
+            and len(better := set(variant.hosts)) > 1
+            and len(better) * _USUAL_TO_BETTER >= len(usual_hosts)
+        ):
             # Most of a group can share a fault, which only the few without it give away.
-            yield from (Oddity(host, trait, variant, better, Clarity.SPLIT) for host, trait in usual.holders)
+            yield from _against(usual, variant, better, Clarity.SPLIT)
+
+
+def _against(odd: Variant, usual: Variant, usual_hosts: set[str], clarity: Clarity) -> Iterator[Oddity]:
+    both = usual_hosts.intersection(odd.hosts)
+    peer = next((host for host, _ in usual.holders if host.name not in both), usual.holders[0][0])
+    return (Oddity(host, trait, usual, peer, len(usual_hosts) - len(both), clarity) for host, trait in odd.holders)
 
 
 def _working(variant: Variant) -> int:

@@ -57,6 +57,8 @@ class CounterSample(Value, frozen=True):
     time: float | None = None
     wide: bool = False
     """The error counters have 64 bits, so 255 or 65535 is a count and not saturation."""
+    routine: bool = False
+    """Taken along with every other port's, and not because somebody doubts this one."""
 
 
 class Port(Value, frozen=True):

@@ -14,9 +14,6 @@ from ibdoctor.readers.chunks import chunks
 from ibdoctor.readers.framed import is_framed, read_framed
 from ibdoctor.readers.logs.sieve import Numbered
 from ibdoctor.readers.logs.vocabulary import Vocabulary, built_in, with_site_signatures
-from ibdoctor.readers.paste.prefixes import to_lines, without_common_prefix
-from ibdoctor.readers.paste.segments import blocks
-from ibdoctor.readers.paste.statements import read_statements
 from ibdoctor.readers.prefixed import is_prefixed, read_prefixed
 from ibdoctor.readers.reading import Reading
 from ibdoctor.readers.streamed import read_stream
@@ -65,6 +62,11 @@ def _is_of_interest(document: Document, text: bytes, vocabulary: Vocabulary) -> 
 
 
 def _read_paste(reading: Reading, numbered: Iterable[Numbered], document: Document, vocabulary: Vocabulary) -> None:
+    # Their patterns are slow to compile, and a health check has no paste.
+    from ibdoctor.readers.paste.prefixes import to_lines, without_common_prefix
+    from ibdoctor.readers.paste.segments import blocks
+    from ibdoctor.readers.paste.statements import read_statements
+
     lines, host = without_common_prefix(to_lines(document.name, numbered))
     for block in blocks(lines, document.host or host, document.command):
         reading.run_readers(block, reading.messages.scan(block.origin, block.lines, vocabulary))

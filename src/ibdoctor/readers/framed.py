@@ -14,7 +14,7 @@ from ibdoctor.model.evidence import Excerpt, Quote
 from ibdoctor.readers import catalog
 from ibdoctor.readers.blocks import Block, Line
 from ibdoctor.readers.logs.sieve import Numbered
-from ibdoctor.readers.logs.vocabulary import Vocabulary
+from ibdoctor.readers.logs.vocabulary import Vocabulary, built_in
 from ibdoctor.readers.paste.commands import parse_command
 from ibdoctor.readers.reading import Reading
 from ibdoctor.readers.streamed import read_stream
@@ -36,6 +36,13 @@ _SIGNS_OF_TROUBLE = ("Warning:", "ibwarn:")
 def is_framed(text: bytes) -> bool:
     """A prompt or a few sentences may come first."""
     return b"\n" + _MARK in b"\n" + text[:BYTES_THAT_TELL]
+
+
+def preload() -> None:
+    """Loads what any node's capture needs, for a caller that has to wait for one."""
+    built_in(("kernel",))
+    for tool in catalog.by_program()["sysfs"]:
+        catalog.reader(tool)
 
 
 def read_framed(reading: Reading, chunks: Iterable[bytes], vocabulary: Vocabularies) -> list[Numbered]:

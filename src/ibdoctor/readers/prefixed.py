@@ -12,7 +12,6 @@ from ibdoctor.model.evidence import Gap, Quote
 from ibdoctor.readers.blocks import Block, Line
 from ibdoctor.readers.framed import BYTES_THAT_TELL, OWN_LISTINGS, Vocabularies, opened
 from ibdoctor.readers.logs.sieve import Numbered
-from ibdoctor.readers.paste.prefixes import to_lines
 from ibdoctor.readers.reading import Reading
 
 _PREFIXED_FRAME = re.compile(rb"^[\w.-]{1,253}: " + re.escape(frames.MARK.encode()), re.MULTILINE)
@@ -45,6 +44,8 @@ def read_prefixed(reading: Reading, chunks: Iterable[bytes], vocabulary: Vocabul
 
 
 def _read_section(reading: Reading, block: Block, body: list[Numbered], vocabulary: Vocabularies) -> None:
+    from ibdoctor.readers.paste.prefixes import to_lines
+
     if block.ran(*OWN_LISTINGS):
         reading.run_readers(replace(block, lines=[Line(reading.source, n, text, text.strip()) for n, text in body]))
     else:

@@ -6,8 +6,6 @@ from ibdoctor.model.documents import Origin
 from ibdoctor.readers.blocks import Line
 from ibdoctor.readers.logs.sieve import Numbered, Picked, sift
 from ibdoctor.readers.logs.vocabulary import Vocabulary
-from ibdoctor.readers.paste.prefixes import to_lines
-from ibdoctor.readers.paste.segments import blocks
 from ibdoctor.readers.reading import Reading
 
 _LINES_WORTH_A_PASS = 20_000
@@ -31,10 +29,13 @@ def read_stream(
                 _read_output(reading, output, vocabulary, host)
                 output = []
             output += picked.tool_output
-    _read_output(reading, output, vocabulary, host)
+    if output:
+        _read_output(reading, output, vocabulary, host)
 
 
 def _note_messages(reading: Reading, picked: Picked, vocabulary: Vocabulary, host: str) -> None:
+    from ibdoctor.readers.paste.prefixes import to_lines
+
     lasts = to_lines(reading.source, (last for _, last in picked.repeats.values()))
     repeats = {first: (count, last) for (first, (count, _)), last in zip(picked.repeats.items(), lasts, strict=True)}
     by_host: dict[str, list[Line]] = {}
@@ -45,6 +46,9 @@ def _note_messages(reading: Reading, picked: Picked, vocabulary: Vocabulary, hos
 
 
 def _read_output(reading: Reading, output: list[Numbered], vocabulary: Vocabulary, host: str) -> None:
-    for block in blocks(to_lines(reading.source, output), host) if output else ():
+    from ibdoctor.readers.paste.prefixes import to_lines
+    from ibdoctor.readers.paste.segments import blocks
+
+    for block in blocks(to_lines(reading.source, output), host):
         hits = vocabulary.matcher.scan(" ".join(" ".join(line.body for line in block.lines).split()).encode())
         reading.run_readers(block, (tool for n in dict.fromkeys(n for _, n in hits) for tool in vocabulary.tools[n]))

@@ -8,9 +8,11 @@ from ibdoctor.model.evidence import Clock, value_of
 from ibdoctor.model.host import Host
 from ibdoctor.model.machine import Machine
 from ibdoctor.model.observations import Observation
+from ibdoctor.model.subjects import Place
 
 # The log keeps a message until the next boot, long after someone has mended the fault.
 _SECONDS_A_MESSAGE_COUNTS = 3600
+_UNUSED = "link.unused"
 
 
 def reason_to_drain(diagnosis: Diagnosis) -> Finding | None:
@@ -19,20 +21,28 @@ def reason_to_drain(diagnosis: Diagnosis) -> Finding | None:
     hosts = {host.name: host for host in diagnosis.cluster.hosts}
     alarms = [each for each in diagnosis.findings if each.is_alarm and not each.past]
     excused = {name for each in alarms if drain.is_shared(each.id) for name in (each.id, *each.explains)}
+    unused = {each.subject.places[0] for found in diagnosis.findings if found.id == _UNUSED for each in found.instances}
 
     def counts(instance: Observation) -> bool:
         host = hosts.get(instance.subject.places[0].node)
-        return host is not None and not _is_about_ethernet(instance, host) and not _is_old_news(instance, host)
+        # A dead adapter's ports look unused too, so that excuses only what is plugged into them.
+        spare = unused if instance.id.startswith("cable.") else set()
+        return host is not None and _concerns_jobs(instance, host, spare) and not _is_old_news(instance, host)
 
     grave = (each for each in alarms if each.severity is Severity.ERROR and each.id in listed)
     return next((each for each in grave if each.id not in excused and any(map(counts, each.instances))), None)
 
 
-def _is_about_ethernet(instance: Observation, host: Host) -> bool:
+def _concerns_jobs(instance: Observation, host: Host, spare: set[Place]) -> bool:
+    """Not where it is about Ethernet ports, spare ones, or another card that has the same driver."""
     place = instance.subject.places[0]
     adapter = host.adapter(place.device)
-    ports = [port for port in adapter.ports if place.port in (0, port.number)] if adapter else []
-    return bool(ports) and all(port.is_ethernet for port in ports)
+    if adapter is None:
+        return not (":" in place.device and host.adapters and all(each.pci_address for each in host.adapters))
+    ports = [port for port in adapter.ports if place.port in (0, port.number)]
+    return not ports or not all(
+        port.is_ethernet or Place(host.name, adapter.label, port.number) in spare for port in ports
+    )
 
 
 def _is_old_news(instance: Observation, host: Host) -> bool:

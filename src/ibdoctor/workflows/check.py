@@ -11,12 +11,17 @@ def check(*, root: local.Root = None, site: Site | None = None, seconds: float |
     site = site or Site()
     collected = local.start(local.Depth.QUICK, root=root, excluded=site.exclude_adapters, seconds=seconds)
     # The collector works while these load.
-    from ibdoctor.checks.running import all_checks
-    from ibdoctor.workflows.diagnose import diagnose_documents
+    from ibdoctor.assembly.cluster import assemble
+    from ibdoctor.checks.running import OF_ONE_NODE, checks_in, run_checks
+    from ibdoctor.readers.documents import read_documents
+    from ibdoctor.readers.framed import preload
+    from ibdoctor.reasoning.conclusion import conclude
 
-    all_checks()
+    checks_in(OF_ONE_NODE)
+    preload()
     document = collected()
-    return diagnose_documents([document, *unless_ports_were_seen([document])], site=site)
+    cluster = assemble(read_documents([document, *unless_ports_were_seen([document])], site), site)
+    return conclude(cluster, *run_checks(cluster, OF_ONE_NODE))
 
 
 def reason_to_drain(diagnosis: Diagnosis) -> Finding | None:

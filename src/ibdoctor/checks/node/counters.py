@@ -72,7 +72,7 @@ def host_counters(host: Host, cluster: Cluster) -> Iterator[Observation]:
         # The counts of a port with no link are left over from its last one.
         if port.samples and (port.has_link or port.state is None):
             # Our own captures are timed and take every port; a person pastes the one that they doubt.
-            is_suspect = is_troubled or any(sample.time is None for sample in port.samples)
+            is_suspect = is_troubled or any(each.time is None and not each.routine for each in port.samples)
             yield from judge_counters(host.subject(adapter, port), port.samples, is_suspect=is_suspect)
         if port.has_link and port.error_rate and port.error_rate.value > WORST_ERROR_RATE:
             detail = (

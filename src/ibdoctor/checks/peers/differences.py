@@ -91,7 +91,7 @@ def _finding(oddity: Oddity) -> str:
     at_most = DIFFERS if oddity.clarity is Clarity.APART else ""
     adapter, port = _part(oddity)
     match ours.aspect:
-        case Aspect.LINK if _links(oddity.host) >= _links(oddity.usual.holders[0][0]):
+        case Aspect.LINK if _links(oddity.host) >= _links(oddity.peer):
             return at_most  # The cable is in the card's other port.
         case Aspect.LINK if port and value_of(port.physical) is PhysicalState.DISABLED:
             return "link.disabled"
@@ -124,17 +124,17 @@ def _observation(finding: str, stance: Stance, subject: Subject, found: Sequence
         subject,
         f"{detail} No working node is like that." if is_apart else detail,
         *(quote for each in named for quote in (each.trait.quote, each.usual.trait.quote)),
-        values={"peer": first.usual.holders[0][0].name, "module": first.trait.part},
+        values={"peer": first.peer.name, "module": first.trait.part},
         severity=severity,
         cost=first.clarity,
     )
 
 
 def _sentence(oddity: Oddity, *, whole: bool) -> str:
-    trait, peer = oddity.trait, oddity.usual.holders[0][0].name
-    peers = peer if oddity.peers == 1 else f"{oddity.peers:,} peers"
+    trait = oddity.trait
+    peers = {0: "other adapters", 1: oddity.peer.name}.get(oddity.peers, f"{oddity.peers:,} peers")
     label = trait.label if whole else trait.aspect.value
-    return f"Its {label} is {trait.value}, but {oddity.usual.value} on {peers}."
+    return f"Its {label} is {trait.value}; on {peers} it is {oddity.usual.value}."
 
 
 def _part(oddity: Oddity) -> tuple[Adapter | None, Port | None]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ibdoctor.model.evidence import Fact, Value
+from ibdoctor.model.evidence import Fact, Gap, Value
 from ibdoctor.model.hardware import DeviceListing
 from ibdoctor.model.machine import Machine
 from ibdoctor.model.subnet import Interface
@@ -45,7 +45,11 @@ def read(block: Block) -> Iterator[Value]:
             folders[key][file] = content, line
     for (kind, name, number), folder in folders.items():
         if kind == "port":
-            yield port_in(folder, name, int(number or 0), block)
+            yield (port := port_in(folder, name, int(number or 0), block))
+            if block.ran("sysfs") and not (port.state or port.physical or port.is_ethernet):
+                # The firmware answers for the state, so this is how a dead adapter can look.
+                hosts = (block.origin.host,) if block.origin.host else ()
+                yield Gap(f"{name}/{number}", "its state could not be read", hosts, requested=True)
         elif kind == "adapter":
             yield from adapter_in(folder, name)
         elif kind == "interface":

@@ -60,6 +60,8 @@ def port_in(folder: Folder, device: str, number: int, block: Block) -> Port:
         for file, name in _COUNTER_FILES.items()
         if (found := folder.get(file)) and found[0].isdecimal() and len(found[0]) <= 20
     }
+    # A file of a copied tree has no command line, so its own first line stands for one.
+    is_copied = block.ran("cat") and block.command_line in block.lines[:1]
     return Port(
         device,
         number,
@@ -75,7 +77,7 @@ def port_in(folder: Folder, device: str, number: int, block: Block) -> Port:
         lanes=folder.fact("rate", values.lanes),
         capabilities=folder.fact("cap_mask", values.integer),
         pkeys=_key_table(folder, block),
-        samples=(CounterSample(counts, block.time),) if counts else (),
+        samples=(CounterSample(counts, block.time, routine=is_copied),) if counts else (),
     )
 
 

@@ -1,7 +1,8 @@
 """Decides which records are about the same host."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ibdoctor.model.documents import Origin, Record, Standing
 from ibdoctor.model.evidence import Value
@@ -13,8 +14,7 @@ from ibdoctor.model.subnet import Interface
 _PORT_BITS = 2
 
 
-@dataclass(slots=True)
-class HostRecords:
+class HostRecords(Struct):
     name: str
     is_named: bool
     standing: Standing = Standing.UNKNOWN

@@ -1,7 +1,8 @@
 """Lines of styled text: in colour on a terminal, and plain everywhere else."""
 
 import textwrap
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ibdoctor.reports.wording import printable
 
@@ -11,8 +12,7 @@ Span = tuple[str, str]
 _LABEL_WIDTH = 15
 
 
-@dataclass
-class Page:
+class Page(Struct):
     width: int = 100
     lines: list[list[Span]] = field(default_factory=list)
 

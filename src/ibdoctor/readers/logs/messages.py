@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
+
+from msgspec import Struct
 
 from ibdoctor.model import limits
 from ibdoctor.model.documents import Origin, Record
@@ -28,8 +29,7 @@ _SIGN_OF_A_DEVICE = re.compile(r"mlx[45]_|hfi1_|qib\d|mthca|rxe\d|ib[\dpsoP]|:[0
 _LONGEST_WINDOW = 4000
 
 
-@dataclass(slots=True)
-class _Tally:
+class _Tally(Struct):
     signature: Signature
     label: str
     first: Line

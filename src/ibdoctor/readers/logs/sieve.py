@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ibdoctor.readers.logs.vocabulary import Vocabulary
 from ibdoctor.readers.matcher import Hit
@@ -19,8 +20,7 @@ _TIMES = re.compile(
 )
 
 
-@dataclass(slots=True)
-class Picked:
+class Picked(Struct):
     """What one chunk holds."""
 
     messages: dict[int, str] = field(default_factory=dict)

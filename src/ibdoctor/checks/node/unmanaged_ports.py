@@ -26,7 +26,7 @@ def waiting_ports(host: Host, cluster: Cluster) -> Iterator[Observation]:
     has_active = any(each.port.is_active for each in ports)
     for each in ports:
         state = value_of(each.port.state)
-        if state is PortState.INIT and each.is_virtual and value_of(each.port.sm_lid):
+        if state is PortState.INIT and each.is_virtual and each.port.sm_lid and each.port.sm_lid.value:
             yield rules_out(MISSING, each.subject, "the port has been given a subnet manager's LID")
             yield from _why_unmanaged(each, ports, cluster)
         elif state is PortState.INIT:

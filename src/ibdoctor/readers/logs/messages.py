@@ -59,7 +59,7 @@ class MessageLog:
         hits = vocabulary.matcher.scan(b" ".join(encoded))
         known = ((vocabulary.messages[n], end, n) for end, n in hits if vocabulary.messages[n])
         found = sorted((each[0][0].last_resort, end - len(literals[n]), -end, n) for each, end, n in known)
-        covered, noted, understood = 0, set(), set()
+        covered, noted, understood = 0, set(), set[int]()
         for is_last_resort, start, negative_end, literal in found:
             first = bisect_right(starts, start) - 1
             # It may be part of a longer message that has been confirmed.

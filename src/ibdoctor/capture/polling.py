@@ -1,7 +1,7 @@
-"""Reads this node's port states and counters again and again, for a tenth of what the collector costs.
+"""Reads this node's ports again and again, for a fraction of what the collector costs.
 
-The collector still decides which adapters are safe to read. Between its runs, threads list the same
-files in the same form. A read that waits for firmware holds up only its own thread.
+The collector decides what is safe to read, and only the folders that it has listed are read again. Each adapter has
+a thread, so a read that waits for firmware holds up no other.
 """
 
 import fcntl
@@ -11,6 +11,7 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from os.path import dirname
 from pathlib import Path
 from threading import Thread
 
@@ -20,33 +21,19 @@ from ibdoctor.model.documents import Document
 from ibdoctor.model.evidence import Gap
 
 _ADAPTERS = "sys/class/infiniband"
-_LINK_FILES = ("state", "phys_state", "rate", "sm_lid", "link_layer")
-_COUNTER_FILES = (
-    "counters/symbol_error",
-    "counters/link_error_recovery",
-    "counters/port_rcv_errors",
-    "counters/local_link_integrity_errors",
-    "counters/excessive_buffer_overrun_errors",
-    "counters/link_downed",
-    "counters/port_xmit_discards",
-    "counters/port_xmit_wait",
-    "counters/port_xmit_data",
-    "counters/port_rcv_data",
-    "counters_ext/port_xmit_data_64",
-    "counters_ext/port_rcv_data_64",
-)
-_FLOODS = re.compile(r"the counters of (\S+)")
+_LISTED_FOLDER = re.compile(rf"^\.?/{_ADAPTERS}/([^/\s]+)/(ports/\d+/(?:\w+/)?)\w+:", re.MULTILINE)
 _SECONDS_BETWEEN_COLLECTIONS = 600
 _SECONDS_FOR_AN_ADAPTER = 5
 
 
 class Poller:
-    def __init__(self, root: Root, excluded: Sequence[str]) -> None:
-        self._root, self._excluded = root, excluded
+    def __init__(self, root: Root, excluded: Sequence[str], wanted: Sequence[str]) -> None:
+        """`wanted` are the files to read again, from a port's folder."""
+        self._root, self._excluded, self._wanted = root, excluded, wanted
         self._top = Path(root or os.environ.get("IBDOCTOR_ROOT") or "/").absolute()
         self._collected = -math.inf
         self.devices: list[str] = []
-        self._files: dict[str, tuple[str, ...]] = {}
+        self._files: dict[str, list[str]] = {}
         self._host = ""
         self.boot = ""
 
@@ -68,15 +55,11 @@ class Poller:
         document = collect(Depth.COUNTERS, root=self._root, excluded=self._excluded)
         with document.open() as stream:
             text = stream.read().decode(errors="replace")
-        headers = [header for line in text.split("\n") if (header := frames.HEADER.match(line))]
-        commands = {header["command"] for header in headers}
-        flooding = {found[1] for command in commands if (found := _FLOODS.search(command))}
-        self._host = headers[0]["host"] if headers else ""
-        self._files = {
-            device: _LINK_FILES if device in flooding else _LINK_FILES + _COUNTER_FILES
-            for device in self.devices
-            if f"sysfs {device}" in commands
-        }
+        header = frames.HEADER.match(text)
+        self._host, self._files = header["host"] if header else "", {}
+        for device, folder in dict.fromkeys(_LISTED_FOLDER.findall(text)):
+            paths = ("/".join((*folder.split("/")[:2], name)) for name in self._wanted)
+            self._files.setdefault(device, ["node_guid"]).extend(it for it in paths if folder == f"{dirname(it)}/")
         # An adapter that gave no answer is not on the list, so the collector has to try it again.
         is_whole = self._files and f"{frames.END} status=1" not in text
         self._collected = time.monotonic() if is_whole else -math.inf
@@ -104,9 +87,7 @@ class Poller:
             lock = os.open(self._top / folder, os.O_RDONLY)
             try:
                 _wait_briefly_for(lock)
-                ports = _names(f"{self._top}/{folder}/ports")
-                names = ["node_guid", *(f"ports/{port}/{name}" for port in ports for name in self._files[device])]
-                contents = ((name, _content(f"{self._top}/{folder}/{name}")) for name in names)
+                contents = ((name, _content(f"{self._top}/{folder}/{name}")) for name in self._files[device])
                 listings[device] = "".join(f"/{folder}/{name}:{value}\n" for name, value in contents if value)
             finally:
                 os.close(lock)

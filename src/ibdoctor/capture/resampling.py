@@ -1,11 +1,20 @@
 """Reads the known cables of a subnet again: one PortInfo for each, and the counters of both ends. No discovery."""
 
 from collections.abc import Iterable, Sequence
-from struct import Struct
+from operator import itemgetter
 
 from ibdoctor.capture.fabric import attributes
 from ibdoctor.capture.fabric.attributes import PORT_INFO, SM_INFO
-from ibdoctor.capture.fabric.counters import PORT_COUNTERS, PORT_COUNTERS_EXTENDED, SELECTING_PORT, addressable
+from ibdoctor.capture.fabric.counters import (
+    NAMES_BY_WIDTH,
+    PORT_COUNTERS_EXTENDED,
+    QUERY_BY_WIDTH,
+    SELECTING_PORT,
+    TRAFFIC,
+    addressable,
+    narrow_traffic,
+    wide_traffic,
+)
 from ibdoctor.capture.fabric.found import NO_FDR10, Found
 from ibdoctor.capture.fabric.keys import Keys
 from ibdoctor.capture.fabric.lock import turn_to_sweep
@@ -14,7 +23,7 @@ from ibdoctor.capture.fabric.umad import LocalPort
 from ibdoctor.capture.fabric.wire import Service, Wire
 from ibdoctor.model.evidence import Value
 from ibdoctor.model.fabric import PortStatus
-from ibdoctor.model.history import NO_MANAGER, SENT, Counts
+from ibdoctor.model.history import COUNTERS, NO_MANAGER, Counts
 from ibdoctor.model.subnet import ManagerState
 from ibdoctor.model.sweeping import FabricOptions
 
@@ -22,9 +31,10 @@ EndKey = tuple[int, int]
 """A node's GUID and the number of one of its ports."""
 
 _FULL_32 = 2**32 - 1
-_narrow = Struct(">4xHBBH4xH3xB4x2I8xI").unpack_from
-_wide = Struct(">8x2Q48x4Q16xQ16x2Q8xQ").unpack_from
-_wide_traffic = Struct(">8x2Q").unpack_from
+_IN_STORED_ORDER = {
+    wide: itemgetter(*map(names.index, COUNTERS))
+    for wide, names in ((False, NAMES_BY_WIDTH[False] + TRAFFIC), (True, NAMES_BY_WIDTH[True]))
+}
 
 
 class Agent(Value, frozen=True, array_like=True):
@@ -138,7 +148,7 @@ def _statuses(agent: Agent, ports: Iterable[int], key: int, statuses: dict[EndKe
 
 def _count(agent: Agent, ports: Iterable[int], with_traffic: set[EndKey], answers: Answers) -> Task:
     """The 32-bit data counters fill up within seconds. Then one end of each cable is asked for the wide ones."""
-    attribute, decode = (PORT_COUNTERS_EXTENDED, _wide_counts) if agent.wide else (PORT_COUNTERS, _narrow_counts)
+    (attribute, decode), in_order = QUERY_BY_WIDTH[agent.wide], _IN_STORED_ORDER[agent.wide]
     for port in ports:
         data = yield TRIES, agent.lid, attribute, Service.PERFORMANCE, SELECTING_PORT[port]
         if data is None:
@@ -146,18 +156,8 @@ def _count(agent: Agent, ports: Iterable[int], with_traffic: set[EndKey], answer
         if not data:
             continue
         counts, end = decode(data), (agent.guid, port)
-        if not agent.wide and _FULL_32 in counts[SENT:] and end in with_traffic:
+        traffic = () if agent.wide else narrow_traffic(data)
+        if _FULL_32 in traffic and end in with_traffic:
             data = yield TRIES, agent.lid, PORT_COUNTERS_EXTENDED, Service.PERFORMANCE, SELECTING_PORT[port]
-            counts = counts[:SENT] + (_wide_traffic(data) if data else (None, None))
-        answers.counts[end] = counts
-
-
-def _narrow_counts(data: bytes) -> Counts:
-    symbol, recoveries, downed, received_errors, discards, two_in_one, sent, received, waits = _narrow(data)
-    integrity, overruns = two_in_one >> 4, two_in_one & 0xF
-    return symbol, recoveries, received_errors, integrity, overruns, downed, discards, waits, sent, received
-
-
-def _wide_counts(data: bytes) -> Counts:
-    sent, received, symbol, recoveries, downed, received_errors, discards, integrity, overruns, waits = _wide(data)
-    return symbol, recoveries, received_errors, integrity, overruns, downed, discards, waits, sent, received
+            traffic = wide_traffic(data) if data else (None, None)
+        answers.counts[end] = in_order(counts + traffic)

@@ -10,15 +10,22 @@ from ibdoctor.history.sampling import node_sample
 from ibdoctor.model.diagnosis import Diagnosis
 from ibdoctor.model.documents import Record
 from ibdoctor.model.hardware import Port
-from ibdoctor.model.history import Sample, WatchedLink
+from ibdoctor.model.history import COUNTERS, Sample, WatchedLink
 from ibdoctor.model.site import Site
+from ibdoctor.readers.collected.sysfs_adapters import COUNTER_FILES
 from ibdoctor.readers.documents import read_documents
 from ibdoctor.workflows.diagnose import diagnose_records
+
+# Each counter that is read is a command to the firmware.
+_PORT_FILES = (
+    *("state", "phys_state", "rate", "sm_lid", "link_layer"),
+    *(file for file, name in COUNTER_FILES.items() if name in COUNTERS),
+)
 
 
 class NodeSampler:
     def __init__(self, root: Root, site: Site) -> None:
-        self._poller, self._site = Poller(root, site.exclude_adapters), site
+        self._poller, self._site = Poller(root, site.exclude_adapters, _PORT_FILES), site
         self._records: list[Record] = []
 
     def sample(self, tails: Mapping[str, Row], only: WatchedLink | None = None) -> Sample:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from struct import Struct
 
 from ibdoctor.capture.fabric.attributes import CLASS_PORT_INFO
@@ -27,8 +27,9 @@ _ERRORS = (
     "VL15Dropped",
     "PortXmitWait",
 )
+TRAFFIC = ("PortXmitData", "PortRcvData")
 # The 32-bit data counters fill up within seconds, so only the wide ones are kept.
-NAMES_BY_WIDTH = {False: _ERRORS, True: ("PortXmitData", "PortRcvData", *_ERRORS)}
+NAMES_BY_WIDTH = {False: _ERRORS, True: (*TRAFFIC, *_ERRORS)}
 
 PORT_COUNTERS, PORT_COUNTERS_EXTENDED, _GENERAL_INFO = 0x12, 0x1D, 0x17
 _HAS_WIDE_ERROR_COUNTERS = 1 << 6
@@ -36,6 +37,8 @@ _MELLANOX = bytes.fromhex("0002c9")
 SELECTING_PORT = [bytes(41) + bytes((port,)) for port in range(256)]
 _narrow = Struct(">4xHBBHHHHBBxB2xH16xI").unpack_from
 _wide = Struct(">8x2Q48x13Q").unpack_from
+narrow_traffic = Struct(">24x2I").unpack_from
+wide_traffic = Struct(">8x2Q").unpack_from
 _firmware = Struct(">xBBB28x3I").unpack_from
 
 
@@ -69,6 +72,19 @@ def addressable(nodes: Sequence[Found]) -> Iterator[Found]:
             yield node
 
 
+def _narrow_counts(data: bytes) -> tuple[int, ...]:
+    """Two of the narrow counters share a byte."""
+    counts = _narrow(data)
+    return *counts[:9], counts[9] >> 4, counts[9] & 0xF, *counts[10:]
+
+
+QUERY_BY_WIDTH: dict[bool, tuple[int, Callable[[bytes], tuple[int, ...]]]] = {
+    False: (PORT_COUNTERS, _narrow_counts),
+    True: (PORT_COUNTERS_EXTENDED, _wide),
+}
+"""The attribute to ask for, and what turns its answer into the counts of NAMES_BY_WIDTH."""
+
+
 def _count(node: Found) -> Task:
     """Ports that are down are read too: a flapping link may be down just now."""
     node.is_uncounted = True
@@ -76,7 +92,7 @@ def _count(node: Found) -> Task:
         yield from _learn_width(node)
     if (wide := node.has_wide_counters) is None:
         return
-    attribute, unpack = (PORT_COUNTERS_EXTENDED, _wide) if wide else (PORT_COUNTERS, _narrow)
+    attribute, unpack = QUERY_BY_WIDTH[wide]
     by_port = {}
     answered = False
     for port in node.bits:
@@ -85,8 +101,7 @@ def _count(node: Found) -> Task:
             return
         answered = answered or bool(data)
         if data and any(counts := unpack(data)):
-            # Two of the narrow counters share a byte.
-            by_port[port] = counts if wide else (*counts[:9], counts[9] >> 4, counts[9] & 0xF, *counts[10:])
+            by_port[port] = counts
     if answered:
         node.tallies.append(Tally(time.time(), wide, by_port))
         node.is_uncounted = False

@@ -30,7 +30,7 @@ _COUNTERS = {
     "port_rcv_packets": "PortRcvPkts",
 }
 # Before Linux 4.5 the 64-bit counters had files of their own. Coming last, they win.
-_COUNTER_FILES = {
+COUNTER_FILES = {
     **{f"counters/{file}": name for file, name in _COUNTERS.items()},
     **{f"counters_ext/{file}_64": name for file, name in _COUNTERS.items() if file.endswith(("data", "packets"))},
 }
@@ -57,7 +57,7 @@ def port_in(folder: Folder, device: str, number: int, block: Block) -> Port:
     gid = folder.fact("gids/0", values.gid)
     counts = {
         name: Fact(int(found[0]), found[1])
-        for file, name in _COUNTER_FILES.items()
+        for file, name in COUNTER_FILES.items()
         if (found := folder.get(file)) and found[0].isdecimal() and len(found[0]) <= 20
     }
     # A file of a copied tree has no command line, so its own first line stands for one.

@@ -56,6 +56,9 @@ class Wire:
         return self
 
     def __exit__(self, *_: object) -> None:
+        # The kernel frees agents with the port, but the simulator has only 32 for the life of a process.
+        for agent in (each for each in self._agents.values() if each >= 0):
+            self._umad.umad_unregister(self._descriptor, agent)
         self._umad.umad_close_port(self._descriptor)
 
     def _lay_out(self, header: int) -> None:

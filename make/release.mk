@@ -19,5 +19,6 @@ bench: $(READY)
 FUZZ_SECONDS ?= 60
 fuzz: $(READY)
 	$(BIN)/pip install --quiet atheris
+	$(BIN)/python -m fuzz.growth
 	$(BIN)/python -m fuzz.text -max_total_time=$(FUZZ_SECONDS) -timeout=10
 	$(BIN)/python -m fuzz.packets -max_total_time=$(FUZZ_SECONDS) -timeout=10

@@ -33,7 +33,7 @@ class Block(Value, frozen=True):
     @property
     def words(self) -> list[str]:
         """The command up to its first pipe."""
-        first = re.split(r"\s*(?:\||&&|;|\d?>)", self.command, maxsplit=1)[0]
+        first = re.split(r"\||&&|;|\d?>", self.command[:_LONGEST_COMMAND], maxsplit=1)[0]
         try:
             return shlex.split(first)
         except ValueError:
@@ -51,6 +51,7 @@ class Block(Value, frozen=True):
         return bool(_FILTER.search(self.command)) or any(_ELISION.fullmatch(line.body) for line in self.lines)
 
 
+_LONGEST_COMMAND = 4096
 _FILTER = re.compile(r"(?:^|\|\s*)(?:[ef]?grep|head|tail|awk|sed|cut|rg)\b")
 _ELISION = re.compile(r"[\[(<]?\s*(?:\.{3,}|…+|snip|cut|truncated)\s*[\])>]?", re.IGNORECASE)
 

@@ -28,7 +28,7 @@ def diagnose(
     *paths: str | os.PathLike[str],
     site: Site = NO_SITE,
     failing: Collection[str] = (),
-    watch: Watcher | None = None,
+    progress: Watcher | None = None,
     window: Window = ALWAYS,
     fabric: FabricOptions = NO_FABRIC,
 ) -> Diagnosis:
@@ -40,7 +40,7 @@ def diagnose(
     histories = [path for path in paths if is_database(path)]
     if window != ALWAYS and not histories and all(path == "-" or os.path.exists(path) for path in paths):
         raise InputError("--since and --until choose a time in a history from `ibdoctor watch`, and none was given")
-    files = documents([path for path in paths if path not in histories], watch)
+    files = documents([path for path in paths if path not in histories], progress)
     texts = read_documents(chain(fabric_documents(fabric), files), site)
     return diagnose_records(chain(_history_records(histories, window), texts), site=site, failing=failing)
 

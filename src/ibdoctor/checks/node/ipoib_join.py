@@ -64,7 +64,7 @@ def _logged_failure(host: Host, event: Event, cluster: Cluster, partitions: Part
     if status == _REFUSED:
         yield from (
             rules_out(each, subject, "the subnet manager answered the join")
-            for each in ("sm.missing", "sm.unstable", "sm.multiple-masters")
+            for each in ("sm.missing", "sm.unstable", "sm.multiple-masters", "ipoib.parent-down")
         )
         yield rules_out("ipoib.mode-mismatch", subject, "a join carries neither the mode nor the interface's MTU")
     decided = list(partitions.judge(join))

@@ -156,7 +156,6 @@ def _held_back_by(
     adapter = link.chip.name if link.chip else "The adapter"
     usable = link.chip.speeds if link.chip and link.chip.speeds else frozenset(Speed)
     proof = (link.port.rate or link.speed, cable)
-    yield cannot_tell(DEGRADED, subject, "the switch's side of the link was not seen")
     if far_end and link.speed.value >= max((each for each in usable if each <= far_end.value), default=Speed.SDR):
         detail = (
             f"{adapter} does not offer the switch's {far_end.value.name}; "
@@ -174,6 +173,7 @@ def _held_back_by(
         )
         yield rules_out(INCOMPATIBLE, subject, "the cable alone explains the speed")
         return
+    yield cannot_tell(INCOMPATIBLE, subject, "the switch's side of the link was not seen")
     if cable:
         yield rules_out("cable.too-slow", subject, f"it claims {cable.value.name}")
         yield rules_out("cable.ethernet-only", subject, "it claims InfiniBand speeds")

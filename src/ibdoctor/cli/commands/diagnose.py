@@ -33,12 +33,12 @@ def run(arguments: Namespace) -> int:
     site, paths, window = site_of(arguments), arguments.paths or ["-"], window_of(arguments)
     if "-" in paths and sys.stdin.isatty():
         print("Paste the output and your description, then press Ctrl-D on an empty line.", file=sys.stderr)
-    with file_progress() as watch:
+    with file_progress() as progress:
         diagnosis = diagnose(
             *paths,
             site=site,
             failing=expand(arguments.bad),
-            watch=watch,
+            progress=progress,
             window=window,
             fabric=fabric_options_of(arguments),
         )

@@ -73,10 +73,12 @@ class Simulator:
         _wait_for(until, process.log, process)
         return process
 
+    def command(self, program, *arguments):
+        return [self._programs.program(str(program)), *map(str, arguments)]
+
     def run(self, *command, host="node002", timeout=120, **env):
-        words = [self._programs.program(str(command[0])), *map(str, command[1:])]
         return subprocess.run(
-            words,
+            self.command(*command),
             cwd=self.folder,
             env={**self.env(host), **env},
             stdin=subprocess.DEVNULL,
@@ -91,7 +93,7 @@ class Simulator:
         return {**env, "IBSIM_SOCKNAME": self._socket}
 
     def _start(self, command, log, env, stdin):
-        words = [self._programs.program(command[0]), *map(str, command[1:])]
+        words = self.command(*command)
         with log.open("wb") as output:
             process = subprocess.Popen(words, cwd=log.parent, env=env, stdin=stdin, stdout=output, stderr=output)
         self._processes.append(process)

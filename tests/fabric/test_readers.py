@@ -1,5 +1,6 @@
 """The fabric-wide tools, as people paste them."""
 
+import re
 import textwrap
 
 import pytest
@@ -159,6 +160,72 @@ def test_ibdiagnets_counters():
     )
     assert labels(fires("link.errors", port.format("0x0000ffff"))) == ["cn04 mlx5_0/1"]
     silent("link.errors", port.format("0x00000000"))
+
+
+OLD_ERRORS = """
+#warn: counter SymbolErrors = 65535 \t(threshold 10) lid 4 port 255
+Error check on lid 4 (rack2 (top) leaf) port all:  FAILED
+#warn: counter RcvSwRelayErrors = 300 \t(threshold 100) lid 4 port 7
+#warn: counter SymbolErrors = 65535 \t(threshold 10) lid 4 port 7
+Error check on lid 4 (rack2 (top) leaf) port 7:  FAILED
+## Summary: 9 nodes checked, 0 bad nodes found
+##          16 ports checked, 1 ports have errors beyond threshold
+"""
+
+
+@pytest.mark.parametrize("pasted", [*AS_PASTED, lambda text: re.sub(r"(?<=\d\)) lid .*", "", text)])
+def test_ibcheckerrors_names_the_port_and_quotes_the_counter(pasted):
+    found = comes_first("link.errors", pasted(OLD_ERRORS))
+    assert labels(found) == ["rack2 (top) leaf port 7"]
+    assert "SymbolErrors" in found.evidence[0].text
+
+
+def test_one_line_of_the_old_scripts_is_enough():
+    warning = "#warn: counter SymbolErrors = 65535 (threshold 10) lid 4 port 1"
+    assert labels(comes_first("link.errors", warning)) == ["LID 4 port 1"]
+    assert labels(fires("link.errors", two_levels().ibnetdiscover(), warning)) == ["leaf01 port 1 <-> node001 mlx5_0/1"]
+    assert labels(comes_first("link.width-degraded", "#warn: Link configured as 1X  lid 4 port 9")) == ["LID 4 port 9"]
+    silent("link.errors", "#warn: counter RcvSwRelayErrors = 300 (threshold 100) lid 4 port 7")
+
+
+def test_a_summary_that_counts_errors_is_not_clean():
+    assert diagnosis_of(OLD_ERRORS[OLD_ERRORS.index("##") :]).verdict is Verdict.UNDECIDED
+
+
+@pytest.mark.parametrize("pasted", AS_PASTED)
+@pytest.mark.parametrize(
+    ("port", "label"),
+    [
+        ("lid=0x0007 guid=0x0002c90300aa0010 dev=48438 Port=33", "switch 0x0002c90300aa0010 port 33"),
+        ("lid=0x0007 guid=0x0002c90300aa0010 dev=48438 leaf-a/U1/P33", "leaf-a port 33"),
+        ('"leaf-a" lid=0x0007 guid=0x0002c90300aa0010 dev=48438 Port=33', "leaf-a port 33"),
+    ],
+)
+def test_the_counters_of_ibdiagnet_1(port, label, pasted):
+    report = f"-W- {port}\n      Performance Monitor counter : Value\n      symbol_error_counter : 0xffff (overflow)"
+    found = comes_first("link.errors", pasted(report))
+    assert (labels(found), "0xffff" in found.evidence[0].text) == ([label], True)
+    silent("link.errors", pasted(report.replace("symbol_error_counter", "vl15_dropped")))
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"), [("PHY=1x", "link.width-degraded"), ("SPD=2.5", "link.speed-degraded"), ("LOG=INI", "sm.missing")]
+)
+def test_the_links_of_ibdiagnet_1(fault, expected):
+    found = comes_first(
+        expected,
+        "-I- Links With links speed != 10 (as set by -ls option)",
+        f'-W- link with {fault} found at direct path "1,9"',
+        "From: a Switch PortGUID=0x0002c90300aa0010 Port=9",
+        "To:   a HCA    PortGUID=0x0002c90300bb0041 Port=1",
+    )
+    assert labels(found) == ["switch 0x0002c90300aa0010 port 9 <-> adapter 0x0002c90300bb0041"]
+
+
+@pytest.mark.parametrize("pasted", AS_PASTED)
+def test_a_port_that_ibdiagnet_1_finds_too_slow_for_its_group(pasted):
+    line = "-W- Port cn04/P1 lid=0x0018 guid=0x0002c90300bb0041 dev=25218 can not join due to rate:2.5Gbps < group:10Gbps"
+    assert comes_first("ipoib.group-rate", pasted(line)).hosts == ("cn04",)
 
 
 @pytest.mark.parametrize(

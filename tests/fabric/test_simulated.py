@@ -132,12 +132,65 @@ def test_several_faults_at_once_are_each_named_once(seed):
         ('PerformanceSet "spine01"[3] PortCounters.PortRcvRemotePhysicalErrors=900', "link.errors", "leaf02"),
         ('Error "node007"[1] 100', "sm.node-unresponsive", "leaf02 port 3"),
         ('Error "node007"[1] 100 18', "sm.node-unresponsive", "node007 mlx5_0/1"),
-        ('Error "spine01"[3] 50', "link.errors", "leaf02 port 5"),
     ],
 )
 def test_a_fault_from_the_console_comes_first_with_its_port(running, injection, expected, place):
     running.console(injection)
     first_is(scan(running), expected, place)
+
+
+@pytest.mark.parametrize("percent", [50, 100])
+def test_a_cable_that_loses_packets_is_blamed_and_the_nodes_behind_it_are_not(running, percent):
+    running.console(f'Error "spine01"[3] {percent}')
+    report = scan(running)
+    assert report["faults"] == [first_is(report, "link.errors", "leaf02 port 5", "spine01 port 3")]
+    assert report["next"][0]["command"].startswith("mlxlink -d lid-")
+
+
+def test_a_dead_switch_that_leaves_no_gap_in_the_names_shows_in_the_counters(running):
+    running.console('Unlink "spine02"')
+    assert scan(running)["faults"] == []
+    running.console(*(f'PerformanceSet "leaf0{n}"[7] PortCounters.LinkDownedCounter=1' for n in range(1, 5)))
+    first_is(scan(running), "topology.link-missing")
+
+
+def test_a_port_that_waits_for_the_manager_is_not_also_called_silent(running):
+    running.manager.terminate()
+    running.manager.wait()
+    running.console('Unlink "leaf02"[3]', 'ReLink "leaf02"[3]')
+    errors = running.run("ibqueryerrors", "--skip-sl")
+    assert alarms(diagnosis_of(running.run("iblinkinfo").stdout, errors.stderr, errors.stdout)) == ["sm.missing"]
+    assert [each["id"] for each in scan(running)["faults"] if each["confidence"] != "possible"] == ["sm.missing"]
+
+
+def test_the_link_list_of_opensm():
+    topology = two_levels()
+    topology.set_rate("leaf03", 5, "1xEDR")
+    with Simulator(topology) as simulator:
+        manager = simulator.opensm("-D", "0x43")
+        diagnosis = diagnose(manager.log.with_name("opensm-subnet.lst"))
+    assert (cables_in(diagnosis), alarms(diagnosis)) == (topology.cables(), ["link.width-degraded"])
+
+
+def test_diff_of_two_saved_scans(running):
+    scan(running, "--save", "before.tgz")
+    running.console('Unlink "leaf02"[5]', 'Unlink "leaf03"[3]', 'Unlink "leaf02"[3]', 'Link "leaf03"[3] "node007"[1]')
+    scan(running, "--save", "after.tgz")
+    result = running.run(IBDOCTOR, "diff", "before.tgz", "after.tgz")
+    assert result.returncode == 1
+    for change in ("leaf02 port 5 <-> spine01 port 3", "leaf03 port 3 <-> node011 mlx5_0/1", "node007 mlx5_0/1"):
+        assert change in result.stdout
+
+
+def test_a_job_log_and_a_sweep_in_one_command(running):
+    lid = next(n.lid for n in diagnosis_of(running.run("ibnetdiscover").stdout).cluster.fabric.nodes() if n.name == "node007")
+    (running.folder / "job.log").write_text(
+        "[node001:4242:0:4242] ib_mlx5_log.c:171 Transport retry count exceeded on mlx5_0:1/IB "
+        f"(synd 0x15 vend 0x81 hw_synd 0/0) DCI QP 0x1 wqe[1]: SEND s-e [rqpn 0x2 rlid {lid}]\n"
+    )
+    report = json.loads(running.run(IBDOCTOR, "diagnose", "job.log", "--fabric", "--format", "json").stdout)
+    assert report["findings"][0]["subjects"][:2] == ["leaf02 port 3", "node007 mlx5_0/1"]
+    assert "under an hour old" in report["findings"][0]["summary"]
 
 
 def test_a_disabled_port(running):

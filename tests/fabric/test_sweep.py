@@ -218,7 +218,7 @@ def test_a_damaged_or_newer_sweep_is_not_called_healthy(fabric):
     text = fabric.text()
     for changed, because in (
         (text[: text.index("\nswitch", len(text) // 2)], "cut off"),
-        (text.replace("port 3 to", "port x to", 1), "damaged"),
+        (text.replace("port 3 of", "port x of", 1), "damaged"),
         (text.replace("format=1", "format=2"), "newer"),
     ):
         diagnosis = diagnosis_of(changed)

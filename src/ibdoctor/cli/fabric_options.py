@@ -11,16 +11,12 @@ N = TypeVar("N", int, float)
 _DEFAULTS = FabricOptions()
 
 
-def add_fabric_options(parser: ArgumentParser, *, sweep: bool = True) -> None:
-    """Without `sweep`, only the options that apply to text which was captured elsewhere."""
+def add_fabric_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("the fabric")
     add = group.add_argument
-    if sweep:
-        add("--fabric", action="store_true", help="sweep every subnet that this host is on; it only reads")
+    add("--fabric", action="store_true", help="sweep every subnet that this host is on; it only reads")
     add("--plan", metavar="FILE", help="check the cabling against a point-to-point CSV or an ibnetdiscover dump")
     add("--node-name-map", metavar="FILE", help="names for switches and adapters, by GUID")
-    if not sweep:
-        return
     add("--port", metavar="DEVICE[/N]", action="append", dest="ports", help="sweep from this local port; repeatable")
     add("--resample", metavar="S", type=_within(0.1, 86_400.0), help="read the counters again after S seconds")
     add("--smps", metavar="N", type=_within(1, 64), help=f"discovery packets in flight (default: {_DEFAULTS.smps})")
@@ -41,21 +37,20 @@ def add_fabric_options(parser: ArgumentParser, *, sweep: bool = True) -> None:
 
 def fabric_options_of(arguments: Namespace) -> FabricOptions:
     """An option that only a sweep can use asks for one."""
-    given = vars(arguments)
     of_a_sweep = {
-        "ports": tuple(given.get("ports") or ()),
-        "resample": given.get("resample"),
-        "smps": given.get("smps"),
-        "counter_queries": given.get("counter_queries"),
-        "timeout": given.get("mad_timeout"),
-        "mkeys": given.get("mkey_file"),
+        "ports": tuple(arguments.ports or ()),
+        "resample": arguments.resample,
+        "smps": arguments.smps,
+        "counter_queries": arguments.counter_queries,
+        "timeout": arguments.mad_timeout,
+        "mkeys": arguments.mkey_file,
     }
     chosen = {name: value for name, value in of_a_sweep.items() if value}
     return FabricOptions(
-        sweep=bool(given.get("fabric") or chosen),
-        plan=given.get("plan") or "",
-        node_name_map=given.get("node_name_map") or "",
-        **chosen,  # type: ignore[arg-type]
+        sweep=bool(arguments.fabric or chosen),
+        plan=arguments.plan or "",
+        node_name_map=arguments.node_name_map or "",
+        **chosen,
     )
 
 

@@ -18,6 +18,8 @@ class Test(Struct, frozen=True, forbid_unknown_fields=True):
     why: str
     tool: str = ""
     """The reader of this command's output. Once that has been read, the test is not asked for."""
+    on_a_switch: str = ""
+    """The command to give instead where the subject has no host, only switches."""
 
 
 class Entry(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

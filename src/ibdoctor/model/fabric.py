@@ -63,6 +63,8 @@ class CounterReading(Value, frozen=True):
     """By port. A port or a counter that is left out was zero."""
     time: float | None = None
     wide: bool = False
+    quotes: Mapping[tuple[int, str], Quote] = {}
+    """By port and name, for tools that give each counter a line of its own."""
 
 
 class Trouble(Enum):
@@ -78,6 +80,8 @@ class Trouble(Enum):
     """The node said who it is, and then no more."""
     UNCOUNTED = "uncounted"
     """The node did not give its counters."""
+    BELOW_GROUP = "below-group"
+    """A tool says that the port is too slow for its IPoIB group."""
 
 
 class Incident(Value, frozen=True):
@@ -144,7 +148,7 @@ class Node(Value, frozen=True, eq=False):
         names = dict.fromkeys(name for counts in found for name in counts.value)
         return tuple(
             CounterSample(
-                {name: Fact(each.value.get(name, 0), each.quote) for name in names}, reading.time, reading.wide
+                {name: Fact(each.value.get(name, 0), reading.quotes.get((port, name), each.quote)) for name in names}, reading.time, reading.wide
             )
             for reading, each in zip(self.readings, found, strict=True)
         )

@@ -40,6 +40,7 @@ class Row(Value, frozen=True):
     status: PortStatus | None = None
     counts: Mapping[str, int] | None = None
     trouble: Trouble | None = None
+    count_quotes: Mapping[str, Quote] = {}
 
 
 class LostRoute(Value, frozen=True):

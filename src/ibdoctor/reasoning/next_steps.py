@@ -32,7 +32,8 @@ def with_steps(findings: Sequence[Finding], cluster: Cluster, entries: Entries) 
         host = hosts.get(places[0].node)
         for test in entry.tests:
             if not _was_run(test, host.tools if host else cluster.tools):
-                command = fill_command(test.command, _values(finding, host, cluster))
+                template = (all(p.is_switch for p in places) and test.on_a_switch) or test.command
+                command = fill_command(template, _values(finding, host, cluster))
                 yield Step(command, next((p.node for p in places if p.is_named_host), ""), test.why, finding.id)
 
     return [replace(finding, steps=tuple(steps(finding))) for finding in findings]

@@ -70,7 +70,8 @@ def headline(diagnosis: Diagnosis) -> str:
     if fault:
         return f"{fault.confidence.value.capitalize()}: {fault.title}.{but}"
     if not diagnosis.cluster.tools:
-        return f"Nothing could be read.{but}" if unread else "No tool output or known message was recognised."
+        failed = any(gap.requested for gap in diagnosis.not_checked)
+        return f"Nothing could be read.{but}" if failed else "No tool output or known message was recognised."
     incomplete = diagnosis.verdict is Verdict.UNDECIDED and not unread
     return "No InfiniBand fault in what was read" + (", but some input could not be read." if incomplete else f".{but}")
 

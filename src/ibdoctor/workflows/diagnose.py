@@ -35,7 +35,7 @@ def diagnose(
     """Diagnoses files, folders and archives as one body of evidence. `-` is standard input.
 
     A path that cannot be read is listed in the result's `not_checked`.
-    `window` is the time to read of any history that `watch` has kept. `fabric` names a plan or a name map.
+    `window` is the time to read of any history that `watch` has kept. `fabric` adds a sweep, a plan or a name map.
     """
     histories = [path for path in paths if is_database(path)]
     if window != ALWAYS and not histories and all(path == "-" or os.path.exists(path) for path in paths):

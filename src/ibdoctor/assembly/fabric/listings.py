@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ibdoctor.assembly.fabric.drafts import Draft, Drafts
 from ibdoctor.assembly.fabric.naming import sounds_like_an_adapter
 from ibdoctor.assembly.merging import merge
-from ibdoctor.model.evidence import Fact
+from ibdoctor.model.evidence import Fact, Quote
 from ibdoctor.model.fabric import CounterReading, Incident, NodeKind, NodePort, PortStatus, Trouble
 from ibdoctor.model.surveys import Listing, Mention, Row
 
@@ -23,6 +23,9 @@ def join_listings(listings: Sequence[Listing]) -> list[Draft]:
     for node in nodes:
         node.kind = node.kind or _kind_by_itself(node)
     for node in nodes:
+        if not node.kind and not node.peers and not node.description and node.lid:
+            # A bare LID and port may be either kind, and only a switch's port is named by its number.
+            node.kind, node.description = NodeKind.SWITCH, f"LID {node.lid}"
         node.kind = node.kind or _kind_by_its_peers(node)
     return list(nodes)
 
@@ -33,6 +36,7 @@ class _Joining:
         self._own_ports: dict[Draft, set[int]] = {}
         self._wired: set[tuple[Draft, int]] = set()
         self._counts: dict[Draft, dict[int, Fact[Mapping[str, int]]]] = {}
+        self._quotes: dict[Draft, dict[tuple[int, str], Quote]] = {}
         self._speakers = {_cable(row.near, row.far): row.near for row in listing.rows if row.far}
 
     def run(self) -> None:
@@ -40,7 +44,8 @@ class _Joining:
             self._take(row)
         for node, counts in self._counts.items():
             is_wide = any(count >> 32 for each in counts.values() for count in each.value.values())
-            node.readings.append(CounterReading(next(iter(counts.values())).quote, counts, self._listing.time, is_wide))
+            first = next(iter(counts.values())).quote
+            node.readings.append(CounterReading(first, counts, self._listing.time, is_wide, self._quotes[node]))
         for node, ports in self._own_ports.items() if self._listing.whole_switches else ():
             node.is_listed = node.is_listed or _is_whole(ports, self._listing.tool)
         self._follow_lost_routes()
@@ -58,6 +63,7 @@ class _Joining:
             self._connect(row, near, self._node(row, far), far.port)
         if row.counts is not None:
             self._counts.setdefault(near, {})[port] = Fact(row.counts, row.quote)
+            self._quotes.setdefault(near, {}).update({(port, name): each for name, each in row.count_quotes.items()})
         if row.trouble:
             near.incidents[row.trouble, port] = Incident(row.quote, row.trouble, port)
 

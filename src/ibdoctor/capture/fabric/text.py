@@ -20,27 +20,32 @@ def sweep_text(port: LocalPort, nodes: Sequence[Found], groups: Groups) -> str:
     for partition, codes in groups.items():
         group = f"mtu={MTU_BY_CODE.get(codes[0], 0)} rate={RATE_BY_CODE.get(codes[1], 0):g}" if codes else "none"
         lines.append(f"group {partition:#06x} {group}")
-    for node in nodes:
+    names = [_description(node).partition(" ")[0] or "?" for node in nodes]
+    for node, name in zip(nodes, names, strict=True):
         lines.append(_heading(node))
         peers, generations, fdr10 = node.peers, node.speed_generations, node.fdr10
         for number, bits in node.bits.items():
-            peer = peers.get(number)
             status = _status(bits, generations, fdr10.get(number, NO_FDR10))
-            lines.append(
-                f"port {number} to {peer[0].number}/{peer[1]} {status}" if peer else f"port {number} to - {status}"
-            )
+            if peer := peers.get(number):
+                far = peer[0].number
+                lines.append(f"port {number} of {name} to port {peer[1]} of {names[far]} (node {far}) {status}")
+            else:
+                lines.append(f"port {number} of {name} {status}")
         lines += _facts(node)
         lines += _troubles(node, is_alone=len(nodes) == 1)
     return "\n".join(lines) + "\n"
 
 
+def _description(node: Found) -> str:
+    text = (node.description or b"").decode(errors="replace")
+    return text if text.isprintable() else "".join(each if each.isprintable() else "?" for each in text)
+
+
 def _heading(node: Found) -> str:
-    description = (node.description or b"").decode(errors="replace")
-    if not description.isprintable():
-        description = "".join(each if each.isprintable() else "?" for each in description)
     return (
         f"{node.kind.value} {node.number} guid={node.guid:#018x} port-guid={node.port_guid:#018x} lid={node.lid} "
-        f'lmc={node.lmc} sm-lid={node.sm_lid} device={node.device_id:#06x} ports={node.port_count} "{description}"'
+        f"lmc={node.lmc} sm-lid={node.sm_lid} device={node.device_id:#06x} ports={node.port_count} "
+        f'"{_description(node)}"'
     )
 
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from ibdoctor.checks.fabric.links import blanks_of
 from ibdoctor.checks.fabric.rows import SwitchRow
 from ibdoctor.model.fabric import End, Node, Subnet
-from ibdoctor.model.observations import Observation, hints, suggests
+from ibdoctor.model.observations import Observation, Stance, hints, suggests
 from ibdoctor.model.subjects import Place, Subject
 
 _LAST_NUMBER = re.compile(r"(.*\D)(\d{1,4})")
@@ -14,14 +15,15 @@ _COST_OF_A_SWITCH = 1000
 
 
 def absent_switches(subnet: Subnet, rows: Sequence[SwitchRow]) -> Iterator[Observation]:
-    """It leaves a gap in the names of its row, and idle ports on every switch of the row that faced it."""
+    """It leaves idle ports on every switch of the row that faced it, and often a gap in the names of its own."""
     names = {node.name for node in subnet.nodes}
     for row in rows:
         for peers, facing in ((list(row.uplinks), list(row.usual)), (list(row.usual), list(row.uplinks))):
-            for name in _skipped_names(peers, names):
-                idle = [_idle_ports(switch) for switch in facing]
-                if all(idle):
-                    yield _absent(name, idle)
+            skipped, idle = _skipped_names(peers, names), [_idle_ports(switch) for switch in facing]
+            if skipped and all(idle):
+                yield from (_absent(name, idle) for name in skipped)
+            elif dropped := _dropped_alike(facing):
+                yield _unnamed(dropped)
 
 
 def _skipped_names(switches: Iterable[Node], names: set[str]) -> list[str]:
@@ -42,18 +44,37 @@ def _idle_ports(switch: Node) -> list[End]:
     return [end for port in range(1, last) if (end := End(switch, port)).is_idle]
 
 
+def _dropped_alike(switches: Sequence[Node]) -> list[End]:
+    """One port number that has had a link on each of the switches, and has none on any."""
+    for port in switches[0].ports if len(switches) > 1 else ():
+        if all((end := End(switch, port)).is_idle and _was_up(end) for switch in switches):
+            return [End(switch, port) for switch in switches]
+    return []
+
+
 def _absent(name: str, idle: list[list[End]]) -> Observation:
     were_up = all(any(map(_was_up, ends)) for ends in idle)
     detail = (
-        f"The names of its row skip it, and each of the {len(idle)} switches that would face it has idle ports, "
-        f"such as {idle[0][0].place.label}{', that have had a link before' if were_up else ''}."
+        f"No such switch answers, though the names of the others leave room for it. Each of the {len(idle)} switches "
+        f"that would face it has idle ports{' that have had a link' if were_up else ''}, "
+        f"such as {idle[0][0].place.label}."
     )
-    return (suggests if were_up else hints)(
+    return _gone(suggests if were_up else hints, Place(name, is_switch=True), detail, [ends[0] for ends in idle])
+
+
+def _unnamed(dropped: list[End]) -> Observation:
+    detail = f"On all {len(dropped)} switches of its row this port has had a link and is down, as when a switch dies."
+    return _gone(hints, dropped[0].place, detail, dropped)
+
+
+def _gone(stance: Stance, place: Place, detail: str, facing: list[End]) -> Observation:
+    return stance(
         "topology.link-missing",
-        Subject((Place(name, is_switch=True),)),
+        Subject((place,)),
         detail,
-        *(ends[0].quote for ends in idle[:3]),
-        fix="If there is such a switch, check its power.",
+        *(end.quote for end in facing[:3]),
+        values=blanks_of(facing[:1]),
+        fix=f"If a switch belongs behind {facing[0].place.label}, check its power.",
         cost=_COST_OF_A_SWITCH,
     )
 

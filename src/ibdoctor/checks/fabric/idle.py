@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ibdoctor.checks.fabric.links import numbered
+from ibdoctor.checks.fabric.links import blanks_of, numbered
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Quote
@@ -24,7 +24,9 @@ def absent_cable(stance: Stance, subject: Subject, ends: Sequence[End], detail: 
     cost = _UPLINK_COST if all(place.is_switch for place in subject.places) else 1
     if off := next((end for end in ends if end.status.physical is PhysicalState.DISABLED), None):
         return _disabled(max(stance, suggests), subject, off, f"{detail} {off.place.label} is disabled.", proof, cost)
-    return stance("topology.link-missing", subject, detail, *(end.quote for end in ends), *proof, cost=cost)
+    values = blanks_of([next((end for end in ends if end.place == subject.places[0]), ends[0])])
+    quotes = (end.quote for end in ends)
+    return stance("topology.link-missing", subject, detail, *quotes, *proof, values=values, cost=cost)
 
 
 def _disabled(
@@ -32,11 +34,7 @@ def _disabled(
 ) -> Observation:
     enable = f"`ibportstate {end.node.lid or '<lid>'} {end.port} enable`"
     fix = f"Find out who disabled it and why, then enable it with {enable}." if end.node.is_switch else ""
-    return stance(DISABLED, subject, detail, end.quote, *proof, values=_blanks(end), fix=fix, cost=cost)
-
-
-def _blanks(end: End) -> dict[str, object]:
-    return {"lid": end.node.lid or "", "switch_LID": end.node.lid or "", "switch_port": end.port}
+    return stance(DISABLED, subject, detail, end.quote, *proof, values=blanks_of([end]), fix=fix, cost=cost)
 
 
 def idle_ports(cluster: Cluster) -> Iterator[Observation]:
@@ -63,7 +61,7 @@ def _hole(end: End) -> Observation:
     drops = counts if counts and counts.value.get("LinkDownedCounter") else None
     history = " It has had a link before." if drops else ""
     detail = f"{detail} down: the host is off, or its cable is out.{history}"
-    return hints("link.down", subject, detail, end.quote, drops, values=_blanks(end), severity=Severity.WARNING)
+    return hints("link.down", subject, detail, end.quote, drops, values=blanks_of([end]), severity=Severity.WARNING)
 
 
 def _holes_among_hosts(subnet: Subnet) -> Iterator[End]:

@@ -1,8 +1,9 @@
 """What the fabric's checks share: how to name a link in a finding, and what it is worth."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from ibdoctor.knowledge.faceplates import faceplate_label
 from ibdoctor.knowledge.hardware import Chip, chip_with_id, switch_chips
 from ibdoctor.model.fabric import End, Fabric, Node, Subnet
 
@@ -22,11 +23,16 @@ def cost_at(fabric: Fabric, end: End, loss: float = 1) -> float:
 
 def blanks_at(fabric: Fabric, end: End) -> dict[str, object]:
     """For the commands in the knowledge base."""
-    ends = link.ends if (link := fabric.peers.get(end)) else (end, end)
+    return blanks_of(link.ends if (link := fabric.peers.get(end)) else (end,))
+
+
+def blanks_of(ends: Sequence[End]) -> dict[str, object]:
+    """A switch's end comes first."""
     blanks: dict[str, object] = {"lid": ends[0].node.lid or "", "port": ends[0].port}
     if ends[0].node.is_switch:
-        blanks |= {"switch_LID": blanks["lid"], "switch_port": blanks["port"]}
-    if (place := ends[1].place).is_named_host:
+        label = faceplate_label(ends[0].node, ends[0].port) if ends[0].port else ""
+        blanks |= {"switch_LID": blanks["lid"], "switch_port": blanks["port"], "port_label": label or blanks["port"]}
+    if (place := ends[-1].place).is_named_host:
         blanks |= {"host": place.node, "device": place.device if "_" in place.device else ""}
     return blanks
 

@@ -11,6 +11,11 @@ from ibdoctor.model.subjects import EVERYWHERE, Subject
 from ibdoctor.model.subnet import ManagerState
 
 MISSING = "sm.missing"
+_WAIT = "Sweep again in a minute or two. If there is still no master, look in this manager's log, and restart it."
+_RESTART = (
+    "Look in its log for why it stopped, and restart it: `systemctl restart opensm` on a host. "
+    "A standby on another node would have taken over."
+)
 _UNFINISHED: dict[PortState | None, str] = {PortState.INIT: "Initialize", PortState.ARMED: "Armed"}
 
 
@@ -49,22 +54,20 @@ def _no_master(subnet: Subnet, stuck: int) -> Observation:
     troubles = {incident.trouble for node in subnet.nodes for incident in node.incidents}
     if Trouble.LOCKED in troubles:
         return cannot_tell(MISSING, EVERYWHERE, "the subnet manager may be behind a port that M_Keys protect")
-    waiting = (
-        f" {stuck:,} links are up and wait to be configured." if stuck else " Traffic flows until something changes."
-    )
-    for state, says in (
-        (ManagerState.DISCOVERING, "is still discovering the subnet, and none is master."),
-        (ManagerState.STANDBY, "stands by, and has not taken over from a master that is gone."),
-        (None, "is still advertised, and does not answer."),
+    waiting = f" Links that wait to be configured: {stuck:,}." if stuck else " Traffic flows until something changes."
+    for state, says, fix in (
+        (ManagerState.DISCOVERING, "is still discovering the subnet, and none is master.", _WAIT),
+        (ManagerState.STANDBY, "stands by, and has not taken over from a master that is gone.", _WAIT),
+        (None, "is still advertised, and does not answer.", _RESTART),
     ):
         for node in _in_state(subnet, state)[:1]:
             detail = f"The subnet manager here {says}{waiting}"
-            return suggests(MISSING, _subject(node), detail, node.manager and node.manager.quote, node.quote)
+            return suggests(MISSING, _subject(node), detail, node.manager and node.manager.quote, node.quote, fix=fix)
     is_unseen = not troubles.isdisjoint((Trouble.SILENT, Trouble.STOPPED))
     former = next((node for node in subnet.nodes if node.lid and node.lid == origin.sm_lid), None)
     if former:
         detail = f"Ports still name this one, LID {former.lid}, as their subnet manager, and none runs here.{waiting}"
-        return shows(MISSING, _subject(former), detail, origin.quote, former.quote)
+        return shows(MISSING, _subject(former), detail, origin.quote, former.quote, fix=_RESTART)
     if is_unseen and origin.sm_lid:
         detail = f"The subnet manager, LID {origin.sm_lid}, is not in the part of the subnet that answers."
         return hints(MISSING, EVERYWHERE, detail, subnet.quote)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ibdoctor.checks.fabric.links import family, host_ports
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact
-from ibdoctor.model.fabric import Fabric, Node, Subnet
+from ibdoctor.model.fabric import Fabric, Node, Subnet, Trouble
 from ibdoctor.model.hardware import PortState
 from ibdoctor.model.observations import Observation, hints, shows, suggests
 from ibdoctor.model.subjects import EVERYWHERE
@@ -58,6 +58,14 @@ def group_limits(cluster: Cluster) -> Iterator[Observation]:
                             f"and the link has {unit.format(offered)}."
                         )
                         yield shows(finding, cluster.fabric.subject(end), detail, needed, end.quote)
+
+
+def refused_by_rate(cluster: Cluster) -> Iterator[Observation]:
+    for node in cluster.fabric.nodes():
+        for incident in node.incidents:
+            if incident.trouble is Trouble.BELOW_GROUP:
+                detail = "ibdiagnet finds the port slower than its IPoIB group."
+                yield shows("ipoib.group-rate", cluster.fabric.subject(node.end), detail, incident.quote)
 
 
 def _members(subnet: Subnet) -> list[Member]:
@@ -115,4 +123,4 @@ def _nobody_to_talk_to(members: list[Member]) -> Iterator[Observation]:
         yield suggests(LIMITED, EVERYWHERE, detail, *hosts[:2])
 
 
-CHECKS = (memberships, group_limits)
+CHECKS = (memberships, group_limits, refused_by_rate)

@@ -42,8 +42,8 @@ def _missing_uplinks(row: SwitchRow) -> Iterator[Observation]:
         lacking.sort(key=lambda gap: (numbered(gap[1].node.name), gap[1].port))
         for (stance, end), far in zip(lacking, _vacant_ports(row, upper, len(lacking)), strict=True):
             detail = (
-                f"{end.node.name} has {row.profiles[end.node][upper]} of the {row.usual[upper]} "
-                f"cables to {upper.name} that switches like it have."
+                f"Cables from {end.node.name} to {upper.name}: {row.profiles[end.node][upper]}, "
+                f"where switches like it have {row.usual[upper]}."
             )
             example = row.usual_ports[end.port][1].quote if end.port else end.node.quote
             yield absent_cable(stance, Subject((end.place, far.place)), (end, far), detail, example)

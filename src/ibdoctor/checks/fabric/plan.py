@@ -100,7 +100,14 @@ class _Comparison:
             fix = "Check the switch's power. If it is running, check the cables from those ports."
             proof = (idle[0][0].quote, *(end.quote for _, end in idle[:3]))
             yield self._stance(
-                MISSING, Subject((switch,)), detail, *proof, severity=Severity.ERROR, fix=fix, cost=_COST_OF_A_SWITCH
+                MISSING,
+                Subject((switch,)),
+                detail,
+                *proof,
+                values=blanks_at(self._fabric, idle[0][1]),
+                severity=Severity.ERROR,
+                fix=fix,
+                cost=_COST_OF_A_SWITCH,
             )
         elif other := next(filter(None, (self._fabric.far_end(end) for _, end in facing)), None):
             because = f"no switch is named {switch.node}, and {other.node.name} is in its place; see --node-name-map"

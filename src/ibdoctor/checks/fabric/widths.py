@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 from ibdoctor.checks.fabric.links import blanks_at, cost_at
 from ibdoctor.checks.fabric.neighbourhood import Neighbourhood
-from ibdoctor.model.fabric import Fabric, Link
+from ibdoctor.model.cluster import Cluster
+from ibdoctor.model.fabric import End, Fabric, Link
 from ibdoctor.model.observations import Observation, Stance, hints, shows, suggests
 from ibdoctor.model.rates import Speed
+
+DEGRADED = "link.width-degraded"
 
 
 def narrow_link(fabric: Fabric, link: Link, around: Neighbourhood) -> Iterator[Observation]:
@@ -22,7 +25,7 @@ def narrow_link(fabric: Fabric, link: Link, around: Neighbourhood) -> Iterator[O
             detail += f" No more than {link.lanes}X is enabled on {held}."
             fix = f"Unless that is meant, enable all widths on {held} with ibportstate, and reset the link."
         yield stance(
-            "link.width-degraded",
+            DEGRADED,
             link.subject,
             detail,
             *(end.quote for end in link.ends),
@@ -30,6 +33,16 @@ def narrow_link(fabric: Fabric, link: Link, around: Neighbourhood) -> Iterator[O
             fix=fix,
             cost=cost_at(fabric, link.ends[0], 1 - link.lanes / lanes),
         )
+
+
+def narrow_ports(cluster: Cluster) -> Iterator[Observation]:
+    """Some tools name a port with one lane, and not its far end."""
+    fabric = cluster.fabric
+    for node in (node for subnet in fabric.subnets if not subnet.swept for node in subnet.nodes):
+        for port, listed in node.ports.items():
+            if listed.status.lanes == 1 and (end := End(node, port)) not in fabric.peers:
+                values = blanks_at(fabric, end)
+                yield shows(DEGRADED, fabric.subject(end), "It runs on one lane.", listed.quote, values=values)
 
 
 def _verdict(link: Link, around: Neighbourhood) -> tuple[Stance, int, str] | None:
@@ -53,3 +66,6 @@ def _verdict(link: Link, around: Neighbourhood) -> tuple[Stance, int, str] | Non
     if offered > link.lanes:
         return shows, min(offered, 4), ", which both ends offer"
     return (suggests, 4, ", which links like it have") if is_odd or not around.is_representative else None
+
+
+CHECKS = (narrow_ports,)

@@ -5,6 +5,7 @@ examples:
   ibdoctor diagnose report.txt next.txt   several files are one body of evidence
   clush -a ibstat | ibdoctor diagnose --bad node07
   ibdoctor diagnose sosreport-*.tar.xz --format json
+  ibdoctor diagnose job.log --fabric      whose LID is that? Sweeps from this host
   ibdoctor diagnose history.db job.log --since 2h
 """
 
@@ -25,22 +26,18 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="a file, folder or archive; - is standard input")
     parser.add_argument("--bad", metavar="NODESET", default="", help="the nodes that fail; the others work")
     add_window_options(parser)
-    add_fabric_options(parser, sweep=False)
+    add_fabric_options(parser)
     add_report_options(parser)
 
 
 def run(arguments: Namespace) -> int:
-    site, paths, window = site_of(arguments), arguments.paths or ["-"], window_of(arguments)
+    site, window, fabric = site_of(arguments), window_of(arguments), fabric_options_of(arguments)
+    paths = arguments.paths or ([] if fabric.sweep and sys.stdin.isatty() else ["-"])
     if "-" in paths and sys.stdin.isatty():
         print("Paste the output and your description, then press Ctrl-D on an empty line.", file=sys.stderr)
     with file_progress() as progress:
         diagnosis = diagnose(
-            *paths,
-            site=site,
-            failing=expand(arguments.bad),
-            progress=progress,
-            window=window,
-            fabric=fabric_options_of(arguments),
+            *paths, site=site, failing=expand(arguments.bad), progress=progress, window=window, fabric=fabric
         )
     names = {"stdin" if path == "-" else path for path in paths}
     unread = [gap for gap in diagnosis.not_checked if gap.requested and gap.what in names]

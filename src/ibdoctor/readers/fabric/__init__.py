@@ -18,9 +18,21 @@ TOOLS = (
     Tool("ibnodes", ("Switch : 0x", "Switch\t: 0x", "Ca : 0x", "Ca\t: 0x"), ("ibnodes", "ibswitches", "ibhosts")),
     Tool(
         "ibdiagnet",
-        ("-E- Link:", "-W- Link:", "-E- lid=", "-W- lid=", "Port Name=", "-I- Stage", "-I- Discovering"),
+        (
+            "-E- Link:",
+            "-W- Link:",
+            "-E- lid=",
+            "-W- lid=",
+            "Port Name=",
+            "-I- Stage",
+            "-I- Discovering",
+            "Performance Monitor counter",
+            "found at direct path", "can not join due to rate",
+        ),
         ("ibdiagnet",),
     ),
+    Tool("link_list", ("SystemGUID:",), label="link list"),
+    Tool("ibcheckerrors", ("warn: counter ", "Error check on lid", "Link configured as 1X"), ("ibcheckerrors", "ibcheckerrs", "ibcheckwidth", "ibchecknet")),
     Tool(
         "ibswinfo", ("PSU0 status", "PSU1 status", "fan status", "max temp (C)", "(rpm)"), ("ibswinfo", "ibswinfo.sh")
     ),

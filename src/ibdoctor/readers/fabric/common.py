@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
+from ibdoctor.model.hardware import PortState
 from ibdoctor.model.rates import Speed
 from ibdoctor.model.surveys import LostRoute, Row
 from ibdoctor.readers import values
@@ -12,6 +13,7 @@ from ibdoctor.readers.blocks import Line
 
 GUID = r"0x[0-9a-f]{8,16}\b"
 FLAGS = re.IGNORECASE | re.MULTILINE | re.VERBOSE
+STATES = {"INI": PortState.INIT, "ARM": PortState.ARMED, "ACT": PortState.ACTIVE}
 
 _SPEEDS_BY_LANE_RATE = {
     2: Speed.SDR,
@@ -27,8 +29,6 @@ _SPEEDS_BY_LANE_RATE = {
     212: Speed.XDR,
 }
 _LOST_ROUTE = re.compile(r"dlid\s+0;\s+0((?:,\d{1,3}){1,63})\s+Attr\s+0x11:0\)\s+bad\s+status\s+110", re.IGNORECASE)
-
-
 _LOST_PORT = re.compile(r"Attr\s+0x15:\d{1,3}\)\s+bad\s+status", re.IGNORECASE)
 
 

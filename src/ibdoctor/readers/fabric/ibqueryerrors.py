@@ -25,6 +25,7 @@ _ENTRY = re.compile(
 )
 _COUNT = re.compile(r"\[(\w+)\s+==\s+(\d{1,20})")
 _SUMMARY = re.compile(r"(\d{1,9})\s+nodes\s+checked", re.IGNORECASE)
+_PORTS_WITH_ERRORS = re.compile(r"\b([1-9]\d{0,8})\s+ports\s+have\s+errors", re.IGNORECASE)
 _NO_MANAGER = re.compile(r"No SM/SA found|sa call path_query failed")
 
 
@@ -32,8 +33,13 @@ def read(block: Block) -> Iterator[Value]:
     flow = Flow(block.lines)
     found = runs(_rows(flow))
     summary = _SUMMARY.search(flow.text)
-    for rows in found or ([[]] if summary and int(summary[1]) else []):
+    unlisted = None if found else _PORTS_WITH_ERRORS.search(flow.text)
+    for rows in found or ([[]] if summary and int(summary[1]) and not unlisted else []):
         yield Listing("ibqueryerrors", rows, time=block.time)
+    # ibcheckerrors ends with the same summary.
+    if unlisted and "warn: counter" not in flow.text:
+        because = f"the summary counts {unlisted[1]} ports with errors, and their lines are not here"
+        yield Gap("error counters", because, requested=True)
     if block.ran("ibqueryerrors") and not found and not summary and _NO_MANAGER.search(flow.text):
         yield Gap("error counters", "ibqueryerrors found no subnet manager and checked nothing; add --skip-sl")
 

@@ -86,15 +86,18 @@ class _Sweep:
                 yield positions[near], port, positions[far], far_port
 
     def _port(self, line: Line) -> None:
-        _, number, _, peer, status = line.body.split(" ", 4)
+        """The names in the line are for people."""
+        _, number, _, _, status = line.body.split(" ", 4)
         port = int(number)
+        peer = None
+        if status.startswith("to "):
+            _, _, far_port, _, _, _, far, status = status.split(" ", 7)
+            peer = int(far.removesuffix(")")), int(far_port)
         self._node["ports"][port] = NodePort(line, _status(status))
-        if peer != "-":
-            far, _, far_port = peer.partition("/")
-            # Each cable is listed from both ends, and kept from the first.
-            if (self._number, port) not in self._wired:
-                self._wired.add((int(far), int(far_port)))
-                self.wiring.append((self._number, port, int(far), int(far_port)))
+        # Each cable is listed from both ends, and kept from the first.
+        if peer and (self._number, port) not in self._wired:
+            self._wired.add(peer)
+            self.wiring.append((self._number, port, *peer))
 
     def _other(self, line: Line, word: str, rest: str = "") -> None:
         node = self._node

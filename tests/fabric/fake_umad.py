@@ -73,7 +73,7 @@ class FakeUmad:
     def umad_release_port(self, *_):
         return 0
 
-    umad_close_port = umad_set_addr = umad_release_port
+    umad_close_port = umad_unregister = umad_set_addr = umad_release_port
 
     def umad_send(self, _descriptor, service, packet, *_):
         mad = packet.raw[HEADER:]

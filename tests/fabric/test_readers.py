@@ -184,7 +184,9 @@ def test_one_line_of_the_old_scripts_is_enough():
     warning = "#warn: counter SymbolErrors = 65535 (threshold 10) lid 4 port 1"
     assert labels(comes_first("link.errors", warning)) == ["LID 4 port 1"]
     assert labels(fires("link.errors", two_levels().ibnetdiscover(), warning)) == ["leaf01 port 1 <-> node001 mlx5_0/1"]
-    assert labels(comes_first("link.width-degraded", "#warn: Link configured as 1X  lid 4 port 9")) == ["LID 4 port 9"]
+    assert labels(comes_first("link.width-degraded", "#warn: Link configured as 1X  lid 4 port 9")) == [
+        "switch at LID 4 port 9"
+    ]
     silent("link.errors", "#warn: counter RcvSwRelayErrors = 300 (threshold 100) lid 4 port 7")
 
 
@@ -209,7 +211,8 @@ def test_the_counters_of_ibdiagnet_1(port, label, pasted):
 
 
 @pytest.mark.parametrize(
-    ("fault", "expected"), [("PHY=1x", "link.width-degraded"), ("SPD=2.5", "link.speed-degraded"), ("LOG=INI", "sm.missing")]
+    ("fault", "expected"),
+    [("PHY=1x", "link.width-degraded"), ("SPD=2.5", "link.speed-degraded"), ("LOG=INI", "sm.missing")],
 )
 def test_the_links_of_ibdiagnet_1(fault, expected):
     found = comes_first(
@@ -224,7 +227,9 @@ def test_the_links_of_ibdiagnet_1(fault, expected):
 
 @pytest.mark.parametrize("pasted", AS_PASTED)
 def test_a_port_that_ibdiagnet_1_finds_too_slow_for_its_group(pasted):
-    line = "-W- Port cn04/P1 lid=0x0018 guid=0x0002c90300bb0041 dev=25218 can not join due to rate:2.5Gbps < group:10Gbps"
+    line = (
+        "-W- Port cn04/P1 lid=0x0018 guid=0x0002c90300bb0041 dev=25218 can not join due to rate:2.5Gbps < group:10Gbps"
+    )
     assert comes_first("ipoib.group-rate", pasted(line)).hosts == ("cn04",)
 
 

@@ -183,7 +183,9 @@ def test_diff_of_two_saved_scans(running):
 
 
 def test_a_job_log_and_a_sweep_in_one_command(running):
-    lid = next(n.lid for n in diagnosis_of(running.run("ibnetdiscover").stdout).cluster.fabric.nodes() if n.name == "node007")
+    lid = next(
+        n.lid for n in diagnosis_of(running.run("ibnetdiscover").stdout).cluster.fabric.nodes() if n.name == "node007"
+    )
     (running.folder / "job.log").write_text(
         "[node001:4242:0:4242] ib_mlx5_log.c:171 Transport retry count exceeded on mlx5_0:1/IB "
         f"(synd 0x15 vend 0x81 hw_synd 0/0) DCI QP 0x1 wqe[1]: SEND s-e [rqpn 0x2 rlid {lid}]\n"

@@ -148,7 +148,9 @@ class Node(Value, frozen=True, eq=False):
         names = dict.fromkeys(name for counts in found for name in counts.value)
         return tuple(
             CounterSample(
-                {name: Fact(each.value.get(name, 0), reading.quotes.get((port, name), each.quote)) for name in names}, reading.time, reading.wide
+                {name: Fact(each.value.get(name, 0), reading.quotes.get((port, name), each.quote)) for name in names},
+                reading.time,
+                reading.wide,
             )
             for reading, each in zip(self.readings, found, strict=True)
         )

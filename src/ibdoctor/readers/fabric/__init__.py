@@ -27,12 +27,17 @@ TOOLS = (
             "-I- Stage",
             "-I- Discovering",
             "Performance Monitor counter",
-            "found at direct path", "can not join due to rate",
+            "found at direct path",
+            "can not join due to rate",
         ),
         ("ibdiagnet",),
     ),
     Tool("link_list", ("SystemGUID:",), label="link list"),
-    Tool("ibcheckerrors", ("warn: counter ", "Error check on lid", "Link configured as 1X"), ("ibcheckerrors", "ibcheckerrs", "ibcheckwidth", "ibchecknet")),
+    Tool(
+        "ibcheckerrors",
+        ("warn: counter ", "Error check on lid", "Link configured as 1X"),
+        ("ibcheckerrors", "ibcheckerrs", "ibcheckwidth", "ibchecknet"),
+    ),
     Tool(
         "ibswinfo", ("PSU0 status", "PSU1 status", "fan status", "max temp (C)", "(rpm)"), ("ibswinfo", "ibswinfo.sh")
     ),

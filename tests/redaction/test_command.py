@@ -98,7 +98,7 @@ def test_a_name_that_is_an_ordinary_word_is_kept_until_it_is_asked_for(tmp_path,
 
 
 def test_a_copy_that_diagnoses_otherwise_is_reported(capsys):
-    assert command("redact", PASTE, "--also", "FDR") == 3
+    assert command("redact", PASTE, "--also", "ibstatus,device") == 3
     assert "diagnosis differs" in capsys.readouterr().err
 
 
@@ -134,3 +134,9 @@ def test_bad_usage_names_its_cause_and_changes_nothing(tmp_path, monkeypatch, ca
     assert command("redact", *words.split()) == 2
     assert cause in capsys.readouterr().err
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
+
+
+def test_a_report_does_not_say_where_its_input_lies(tmp_path, capsys):
+    (tmp_path / "slow.txt").write_text((ROOT / "examples/slow-link.txt").read_text())
+    main(["diagnose", str(tmp_path / "slow.txt"), "--redact", "--format", "markdown"])
+    assert "from slow.txt\n" in capsys.readouterr().out

@@ -34,6 +34,9 @@ def redacted(text, mapping=None, **options):
         ("[orion:41871] mca: base: components_open", "orion"),
         ("orion:3803:3803 [1] NCCL INFO Bootstrap : Using ib0:10.148.8.71<0>", "orion 10.148.8.71"),
         ("  Local host:   orion", "orion"),
+        ("NET/IB : Got completion from peer vega12<37948> with error 12", "vega"),
+        ("$ srun hostname | uniq -c\n     12 vega41", "vega"),
+        ("Only cn041 is slow.", "cn041"),
         ("mpirun -H orion:4,lyra:4 ./a.out", "orion lyra"),
         ("Linux orion 5.14.0-427.el9.x86_64 #1 SMP", "orion"),
         ("192.168.7.21   orion.lab.acme.com orion-ib", "orion acme 192.168.7.21"),
@@ -77,6 +80,7 @@ def test_identifiers_go(line, identifiers):
 @pytest.mark.parametrize(
     "line",
     [
+        "OF: /soc/pcie@3600000: no iommu-map translation on NUMA node0",
         "ib0: multicast join failed for ff12:401b:ffff:0000:0000:0000:ffff:ffff, status -22",
         "brd 00:ff:ff:ff:ff:12:40:1b:ff:ff:00:00:00:00:00:00:ff:ff:ff:ff",
         "Default=0x7fff, ipoib, Q_Key=0x0b1b : ALL=full; pkey 0x8001",

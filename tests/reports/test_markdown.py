@@ -41,15 +41,23 @@ def test_nodes_that_are_alike_share_a_row_and_the_odd_ones_are_listed(tmp_path):
     assert "| 20.31.1014 | 20.39.1002 on 4 nodes |" in section(report, "Differences among `vega[01-05]`")
 
 
-@pytest.mark.parametrize("format", ["markdown", "html"])
-def test_a_key_beside_the_evidence_is_hidden(format):
-    report = render(diagnose_text(SLOW_LINK.replace("phys state:\t 5: LinkUp", "m_key 0xdeadbeef")), format)
-    assert "m_key ********" in report
-    assert "deadbeef" not in report
+def test_a_command_within_a_sentence_is_one_piece_of_code():
+    report = render(diagnose_text("CA 'mlx5_0'\nPort 1:\nState: Initializing\nPhysical state: LinkUp"), "markdown")
+    assert " `systemctl enable --now opensm` " in report
 
 
 @pytest.mark.parametrize(
-    "description", [examples.MARKUP, "![x](http://evil.test/x)", "```<b>x</b>", "`[a](b)", "x|y|<i>z</i>", "\\`<u>"]
+    "description",
+    [
+        examples.MARKUP,
+        "![x](http://evil.test/x)",
+        "```<b>x</b>",
+        "`[a](b)",
+        "x|y|<i>z</i>",
+        "\\`<u>",
+        "`a`<u>",
+        "\\`a`",
+    ],
 )
 def test_a_node_description_stays_text(description):
     """The name comes in a frame, since backticks are cleaned from a paste."""

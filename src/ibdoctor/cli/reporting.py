@@ -64,10 +64,8 @@ def report(diagnosis: Diagnosis, arguments: Namespace) -> Status:
         diagnosis = redact_diagnosis(diagnosis, mapping=mapping, vendor=arguments.vendor)
         tell_of_mapping(mapping)
     if arguments.format == "text":
-        from ibdoctor.reports.text import render_text
-
         colour = output.wants_colour() and not arguments.output
-        text = render_text(diagnosis, verbose=arguments.verbose, colour=colour, width=output.width())
+        text = render(diagnosis, verbose=arguments.verbose, colour=colour, width=output.width())
     else:
         text = render(diagnosis, arguments.format)
     output.write(text, arguments.output)

@@ -1,6 +1,7 @@
 """Redacts a finished diagnosis, so that every format of it is safe to post."""
 
-from collections.abc import Callable, Iterator, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
 from functools import cache
 from ipaddress import IPv4Interface
@@ -55,7 +56,8 @@ def redact_diagnosis(diagnosis: Diagnosis, redactor: Redactor) -> Diagnosis:
     _rebuilt(diagnosis, cited, note)
     redactor.learn("\n".join(texts))
     redactor.settle()
-    aliases = {text: redactor.redact(text) for text in texts}
+    folder = _common_folder(source for source, _ in cited)
+    aliases = {text: redactor.redact(text.replace(folder, "")) for text in texts}
 
     def alias(value: object) -> object:
         if isinstance(value, str):
@@ -66,6 +68,13 @@ def redact_diagnosis(diagnosis: Diagnosis, redactor: Redactor) -> Diagnosis:
 
     redacted: Diagnosis = _rebuilt(diagnosis, cited, alias)
     return redacted
+
+
+def _common_folder(sources: Iterable[str]) -> str:
+    """Where the input lies says nothing of the fault, and may name a project."""
+    folders = [os.path.dirname(source) for source in sources if source.startswith("/")]
+    common = os.path.commonpath(folders).rstrip("/") if folders else ""
+    return common and f"{common}/"
 
 
 def _names(cluster: Cluster) -> Found:

@@ -16,6 +16,7 @@ _TIME = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
 _USER = r"[A-Za-z][\w.-]{0,63}+"
 _FAN_OUT = r"\b(?:clush|pdsh|srun|sbatch) [^|;]{0,80}?-w"
 _SAYS_A_HOST = "host|node|server|client|peer|machine|on|from|ssh|ping|processor"
+_USUAL_STEMS = "node|compute|worker|server|login|host|dgx|gpu|cn|nid|oss|mds"
 _SAYS_A_SERIAL = r"(?i:serial(?:[ _]?(?:number|num|no))?|service tag|\bs/?n)"
 _AFTER_A_GUID = r"^0x[0-9a-f]{16}\s++\"|^Switch: 0x\w+ |guid 0x\w+(?:: '| \()|lid [\d-]+ \""
 _ENDINGS = (
@@ -29,7 +30,7 @@ _ENDINGS = (
 _PLACES = [
     (hints.split("|"), re.compile(pattern))
     for hints, pattern in (
-        ("@", rf"{_START}(?P<user>[A-Za-z_][\w.+-]{{0,63}}+)@(?P<host>{_NAME})"),
+        ("@", rf"{_START}(?<!\w/)(?P<user>[A-Za-z_][\w.+-]{{0,63}}+)@(?P<host>{_NAME})"),
         (":~|:/", rf"^[\s>]*+(?P<host>{_NAME}):[~/]\S{{0,200}}+ ?[#$>]"),
         ("kernel: |]: ", rf"{_TIME} (?P<host>{_NAME}) (?:(?:kern\.\w+ )?kernel|[A-Za-z][\w./-]{{0,60}}+\[\d+\]): "),
         (": ", rf"{_TIME} (?P<maybe>{_NAME}) [A-Za-z][\w./-]{{0,60}}+: "),
@@ -42,7 +43,9 @@ _PLACES = [
         ("linux", rf"\bLinux (?P<host>{_NAME}) \d\.\d+\.\d"),
         (" -h|-host|-nodelist| -w", rf"(?:\s(?:-H|--?hosts?|--nodelist)|{_FAN_OUT})[ =](?P<host>{_HOSTS})"),
         ("name=|list=", rf"\b(?:NodeName|NodeList|NodeHostName|NODELIST)=(?P<host>{_HOSTS})"),
-        (_SAYS_A_HOST, rf"\b(?i:{_SAYS_A_HOST})s?:? ['\"(]?(?P<maybe>{_HOSTS})"),
+        (_SAYS_A_HOST, rf"\b(?i:{_SAYS_A_HOST})s?:? ['\"(]?(?=(?P<maybe>{_HOSTS}))"),
+        (_USUAL_STEMS, rf"{_START}(?P<maybe>(?:{_USUAL_STEMS})-?\d{{2,5}})(?![\w.-])"),
+        ("", r"^[\s>]*+(?:\d++ ++)?(?P<maybe>[a-z][a-z-]{0,30}+\d{2,5})\s*+$"),  # What `hostname` prints.
         ("pid", rf"\bPid +\d+ on +(?P<host>{_NAME})"),
         (".", rf"^[\s>]*+(?:\d{{1,3}}\.){{3}}\d{{1,3}}[ \t]++(?P<host>{_NAME}(?:[ \t]++{_NAME}){{0,5}})\s*+(?:#|$)"),
         ("slots", rf"^[\s>]*+(?P<host>{_NAME})\s++(?:max_)?slots="),

@@ -2,11 +2,10 @@
 
 import re
 import secrets
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from ibdoctor.knowledge.secrets import without_secrets
+from ibdoctor.knowledge.secrets import keys_in, without_known_keys, without_secrets
 from ibdoctor.redaction.addresses import Addresses
 from ibdoctor.redaction.finding_names import names_in
 from ibdoctor.redaction.mapping import Mapping
@@ -17,8 +16,6 @@ from ibdoctor.redaction.notations import rewrite_addresses
 _LINES_REMEMBERED = 1 << 16
 # Otherwise the m that ends a colour code would be the first letter of the name after it.
 _COLOUR_CODE = re.compile(r"((?:\x1b|\^\[|\\033)\[[0-9;?]{0,40}[A-Za-z])")
-_LONG_HEX = re.compile(r"\b(?:0x)?([0-9a-fA-F]{6,16})\b")
-_SMALLEST_RECOGNISABLE_KEY = 1 << 20
 _KINDS = list(Kind)
 
 
@@ -29,12 +26,14 @@ class Redactor:
         self._mapping, self._vendor = mapping, vendor
         self.addresses = Addresses(mapping, keep_hardware=vendor)
         self._found: dict[str, Kind] = {}
-        self._keys: dict[int, str] = defaultdict(lambda: f"0x00005ec2e7{secrets.token_hex(3)}")
+        self._keys: dict[int, str] = {}
         self._names = self._replacer()
         self._learn_line = lru_cache(_LINES_REMEMBERED)(self._learn)
         self._redact_line = lru_cache(_LINES_REMEMBERED)(self._redact)
 
     def learn(self, text: str) -> None:
+        for key in keys_in(text):
+            self._stand_in(key)
         for line in _COLOUR_CODE.sub("", text).split("\n"):
             self._learn_line(line)
 
@@ -57,8 +56,11 @@ class Redactor:
     def _replacer(self) -> NameReplacer:
         return NameReplacer(self._mapping.names | ({} if self._vendor else self._mapping.serials))
 
+    def _stand_in(self, key: int) -> str:
+        return self._keys.setdefault(key, f"0x00005ec2e7{secrets.token_hex(3)}")
+
     def _learn(self, line: str) -> None:
-        line = without_secrets(line, self._keys.__getitem__)
+        line = self._without_keys(line)
         self.learn_names(names_in(line))
         rewrite_addresses(line, self.addresses)
 
@@ -69,12 +71,7 @@ class Redactor:
         return rewrite_addresses(self._names.replace(text), self.addresses)
 
     def _without_keys(self, line: str) -> str:
-        def known_key(match: re.Match[str]) -> str:
-            value = int(match[1], 16)
-            return self._keys.get(value, match[0]) if value >= _SMALLEST_RECOGNISABLE_KEY else match[0]
-
-        line = without_secrets(line, self._keys.__getitem__)
-        return _LONG_HEX.sub(known_key, line) if self._keys else line
+        return without_known_keys(without_secrets(line, self._stand_in), self._keys)
 
 
 def restore(text: str, mapping: Mapping) -> str:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from ibdoctor.knowledge.secrets import HIDDEN, without_secrets
 from ibdoctor.model.diagnosis import Diagnosis, Finding
 from ibdoctor.model.subjects import Subject
 from ibdoctor.reports import wording
@@ -27,7 +28,8 @@ def as_data(diagnosis: Diagnosis) -> dict[str, Any]:
         ],
         "next": [{"command": step.command, "where": step.where, "why": step.why} for step in diagnosis.next],
         "not_checked": [
-            {"what": gap.what, "because": gap.because, "hosts": list(gap.hosts)} for gap in diagnosis.not_checked
+            {"what": gap.what, "because": without_secrets(gap.because), "hosts": list(gap.hosts)}
+            for gap in diagnosis.not_checked
         ],
         "ignored": [{"id": each.id, "reason": each.reason, "count": each.count} for each in diagnosis.ignored],
         "inventory": wording.inventory(diagnosis),
@@ -41,7 +43,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "title": finding.title,
         "severity": finding.severity.value,
         "confidence": finding.confidence.value,
-        "summary": finding.summary,
+        "summary": without_secrets(finding.summary),
         "fix": finding.fix,
         "hosts": list(finding.hosts),
         "subjects": _labels(finding.subjects),
@@ -51,10 +53,16 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "past": finding.past,
         "demoted": finding.demoted,
         "evidence": [
-            {"source": quote.source, "line": quote.line, "text": quote.text.strip()}
+            {"source": quote.source, "line": quote.line, "text": _public_part(quote.text)}
             for quote in finding.evidence[:_MOST_QUOTES]
         ],
     }
+
+
+def _public_part(line: str) -> str:
+    """Programs look the text up in the input, so a secret is cut off and not starred."""
+    starred = without_secrets(line)
+    return (line if starred == line else max(starred.split(HIDDEN), key=len)).strip()
 
 
 def _labels(subjects: tuple[Subject, ...]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ibdoctor import __version__
 from ibdoctor.model.diagnosis import Diagnosis, Finding, Step
+from ibdoctor.model.entries import Severity
 from ibdoctor.reports import wording
 from ibdoctor.reports.equipment import Table, equipment_tables
 from ibdoctor.reports.groups import group_tables
@@ -27,13 +28,15 @@ def render_markdown(diagnosis: Diagnosis) -> str:
 def _blocks(diagnosis: Diagnosis) -> Iterator[str]:
     yield f"# {_prose(wording.headline(diagnosis))}"
     yield _prose(f"Written by ibdoctor {__version__}. {wording.what_was_read(diagnosis)}")
-    found = [each for each in diagnosis.findings if not each.candidate]
+    notes = [each for each in diagnosis.findings if each.severity is Severity.INFO and not each.past]
+    found = [each for each in diagnosis.findings if not each.candidate and each not in notes]
     yield "## Findings" if found else ""
     for number, finding in enumerate(found, 1):
         yield from _finding(diagnosis, number, finding)
     candidates = (each for each in diagnosis.findings if each.candidate)
     yield from _list("Also possible", [f"{_prose(each.title)} ({_code(each.id)})" for each in candidates])
     yield from _list("Ruled out", [_prose(f"{each.title}: {each.because}.") for each in diagnosis.ruled_out])
+    yield from _list("Notes", [_prose(f"{each.title}. {each.summary}") for each in notes])
     yield from _list("Next steps", list(map(_step, diagnosis.next)))
     tables = [*equipment_tables(diagnosis), *group_tables(diagnosis.cluster)]
     yield "## Hardware and software" if tables else ""
@@ -93,7 +96,10 @@ def _step(step: Step) -> str:
 
 def _prose(text: str) -> str:
     """Text that may come from another machine. A word that could mean anything to a renderer is set as code."""
-    return " ".join(map(_word, printable(text).replace(" <-> ", " to ").split(" ")))
+    pieces = wording.CODE_SPAN.split(printable(text).replace(" <-> ", " to "))
+    pieces[::2] = (" ".join(map(_word, piece.split(" "))) for piece in pieces[::2])
+    pieces[1::2] = map(_code, pieces[1::2])
+    return "".join(pieces)
 
 
 def _word(word: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from ibdoctor.knowledge.secrets import without_secrets
 from ibdoctor.model.diagnosis import Diagnosis, Finding, Verdict
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Gap
@@ -13,6 +14,9 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 # Control characters, and the ones that reorder or break a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
+CODE_SPAN = re.compile(r"(?<![^ ])`([^`]+)`(?=[.,:;]?(?: |$))")
+"""A command within a sentence. Nothing but a stop touches it, so it cannot join other marks."""
+
 WHAT_TO_PASTE = (
     "Paste the error message, and the output of these commands from a failing node and a working one: "
     "ibstat; ibv_devinfo; ip addr; dmesg | grep -iE 'mlx|ib[0-9_]|rdma'"
@@ -20,8 +24,8 @@ WHAT_TO_PASTE = (
 
 
 def printable(text: str) -> str:
-    """Text from logs and other hosts, on one line and unable to command a terminal."""
-    return " ".join(_UNPRINTABLE.sub(" ", _COLOUR_CODE.sub("", text)).split())
+    """Text from logs and other hosts, on one line, without its secrets and unable to command a terminal."""
+    return without_secrets(" ".join(_UNPRINTABLE.sub(" ", _COLOUR_CODE.sub("", text)).split()))
 
 
 def count(number: int, noun: str) -> str:

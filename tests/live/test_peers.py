@@ -2,6 +2,7 @@ import pytest
 
 from ibdoctor import Confidence, Severity, Verdict
 from ibdoctor.model.site import Site
+from ibdoctor.workflows.diagnose import diagnose_documents
 from tests.lab.nodes import CONNECTX3
 from tests.live.support import DOWN, copies, judged, text_of
 from tests.support import alarms, diagnosis_of, faults, finding
@@ -140,3 +141,56 @@ def test_the_collectors_output_below_a_prompt(relay):
 def test_a_node_with_one_old_adapter_is_not_counted_among_its_own_peers():
     diagnosis = judged(copies("n[1-2]", OLD_FIRMWARE, "mlx5_0"), copies("n[3-5]"))
     assert "is 20.31.1014; on 3 peers it is 20.39.1002." in finding(diagnosis, "adapter.firmware-mismatch").summary
+
+
+def gathered(command, usual, odd):
+    rule = "-" * 15
+    return f"# clush -b -a '{command}'\n{rule}\ncn[01-06] (6)\n{rule}\n{usual}\n{rule}\ncn07\n{rule}\n{odd}"
+
+
+@pytest.mark.parametrize(
+    ("command", "usual", "odd", "expected"),
+    [
+        ("ibstat | grep Rate", "Rate: 200\nRate: 10", "Rate: 10\nRate: 56", "link.speed-degraded"),
+        ("ibstat | grep State", "State: Active", "State: Down", "link.down"),
+        ("ibstat | egrep 'State|Rate'", "State: Active\nRate: 200", "State: Down\nRate: 10", "link.down"),
+        ("ibstatus | grep rate", "rate: 200 Gb/sec (4X HDR)", "rate: 100 Gb/sec (4X EDR)", "link.speed-degraded"),
+        ("ibv_devinfo | grep fw_ver", "fw_ver: 20.39.1002", "fw_ver: 20.31.1014", "adapter.firmware-mismatch"),
+        ("cat /sys/class/infiniband/*/fw_ver", "2.42.5000\n2.42.5000", "2.40.7000", "adapter.firmware-mismatch"),
+        (
+            "lspci -vvd 15b3: | grep LnkSta:",
+            "LnkSta: Speed 8GT/s, Width x16",
+            "LnkSta: Speed 8GT/s, Width x4",
+            "pci.link-degraded",
+        ),
+        ("ibdev2netdev", "mlx5_0 port 1 ==> ib0 (Up)", "mlx5_0 port 1 ==> ib0 (Down)", "node.differs"),
+    ],
+)
+def test_one_liners(command, usual, odd, expected):
+    diagnosis = diagnosis_of(gathered(command, usual, odd))
+    assert (alarms(diagnosis), finding(diagnosis, expected).hosts) == ([expected], ("cn07",))
+    assert faults(diagnosis_of(gathered(command, usual, usual))) == []
+
+
+def test_a_search_for_down_ports_does_not_show_that_none_is_up():
+    assert faults(diagnosis_of(gathered("ibstat | grep Down", "State: Down", "State: Down"))) == []
+
+
+def test_loose_rates_in_another_order_are_no_fault():
+    assert faults(diagnosis_of(gathered("ibstat | grep Rate", "Rate: 200\nRate: 10", "Rate: 10\nRate: 200"))) == []
+
+
+@pytest.mark.parametrize(("status", "verdict"), [(255, Verdict.UNDECIDED), (1, Verdict.HEALTHY)])
+@pytest.mark.parametrize("report", ["clush: n3: exited with exit code", "pdsh@head: n3: ssh exited with exit code"])
+def test_a_node_that_the_parallel_shell_did_not_reach(report, status, verdict):
+    diagnosis = diagnosis_of("$ clush -a uname -r", "n1: 5.14.0", "n2: 5.14.0", f"{report} {status}")
+    assert diagnosis.verdict is verdict
+    assert [gap.hosts for gap in diagnosis.not_checked] == [("n3",)] * (status == 255)
+
+
+def test_a_mistyped_failing_node_is_not_passed_over():
+    diagnosis = diagnose_documents(copies("n[1-3]"), failing=["n33"])
+    assert (diagnosis.verdict, [gap.hosts for gap in diagnosis.not_checked if gap.requested]) == (
+        Verdict.UNDECIDED,
+        [("n33",)],
+    )

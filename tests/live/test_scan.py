@@ -12,6 +12,7 @@ import pytest
 
 from ibdoctor import diagnose, render
 from ibdoctor.cli.main import main
+from ibdoctor.model.evidence import Gap
 from ibdoctor.workflows.diff import diff_nodes, diff_scans
 from ibdoctor.workflows.scan import diagnose_and_save
 from tests.lab.nodes import Cluster
@@ -120,6 +121,7 @@ def test_a_login_banner_and_a_wrong_host_name_change_nothing(cluster):
         (["-w", ""], "is empty"),
         (["-w=-oProxyCommand=true"], "not a host name"),
         (["-w", "n1", "--bad", "n2"], "--bad names n2"),
+        (["--bad", "n2"], "among the nodes of -w"),
         (["--job", "1;id"], "not a Slurm job id"),
         (["-w", "n1", "--save", "/no/such/folder/scan.tgz"], "cannot write"),
         (["-w", "n1", "--topology", "/no/such/file"], "topology"),
@@ -160,6 +162,12 @@ def test_diff_of_two_scans_leaves_out_the_noise(tmp_path):
         ("mlx5_1 adapter", "absent", ("n3",)),
         ("node", "not read", ("n4",)),
     }
+
+
+def test_diff_lists_the_unread_nodes_together(tmp_path):
+    gaps = [Gap("everything", "no route", (name,), requested=True) for name in ("n8", "n9")]
+    scan = saved(tmp_path / "a.tgz", copies("n1"), gaps)
+    assert [gap.hosts for gap in diff_scans(scan, scan).not_checked] == [("n8", "n9")]
 
 
 def test_diff_of_two_nodes_in_a_scan():

@@ -44,6 +44,8 @@ def assemble(records: Iterable[Record], site: Site, failing: Collection[str] = (
     said = _standings_in(statements)
     named = set(failing)
     hosts = tuple(_host(group, _standing(group, said, named)) for group in group_by_host(of_hosts))
+    if unknown := named.difference((host.name for host in hosts), *(gap.hosts for gap in gaps)):
+        gaps.append(Gap("the failure", "nothing was read about that name", tuple(sorted(unknown)), requested=True))
     fabric = Fabric()
     if of_fabric:
         from ibdoctor.assembly.fabric.hosts import with_the_fabrics_facts

@@ -44,7 +44,7 @@ def model_of(host: Host) -> str:
 def _by_hardware(hosts: Sequence[Host]) -> dict[tuple[str, ...], list[Host]]:
     kinds: dict[tuple[str, ...], list[Host]] = {}
     for host in hosts:
-        kinds.setdefault((model_of(host), *sorted(set(map(chip_of, host.adapters)))), []).append(host)
+        kinds.setdefault((model_of(host), *sorted(set(map(chip_of, host.adapters)) - {""})), []).append(host)
     return _with_loners_placed(kinds, "")
 
 

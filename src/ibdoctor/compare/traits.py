@@ -11,7 +11,7 @@ from ibdoctor.model.jobs import Firewall, Setting, UcxBuild
 from ibdoctor.model.machine import Machine
 from ibdoctor.model.mpi import OpenMpiBuild, dotted
 from ibdoctor.model.pci import PciDevice
-from ibdoctor.model.peers import Aspect, Trait
+from ibdoctor.model.peers import Aspect, LooseValues, Trait
 from ibdoctor.model.subjects import Place
 from ibdoctor.model.subnet import Interface
 from ibdoctor.model.system import (
@@ -43,6 +43,7 @@ def traits_of(host: Host) -> Iterator[Trait]:
             yield from _of_port(port, Place(host.name, adapter.label, port.number), board)
     for interface in host.interfaces:
         yield from _of_interface(interface, Place(host.name, interface.device, interface.port, interface.name))
+    yield from _of_unnamed_parts(host)
     yield from _versions(host)
     yield from _set_up(host)
 
@@ -92,12 +93,29 @@ def _of_interface(interface: Interface, place: Place) -> Iterator[Trait]:
     if enabled:
         state = "down" if not enabled.value else "up with no address" if addresses and not addresses.value else "up"
         yield Trait(Aspect.IPOIB, name, state, enabled.quote, place, state == "up")
+    elif carrier := interface.carrier:
+        yield Trait(Aspect.CARRIER, name, "up" if carrier.value else "down", carrier.quote, place, carrier.value)
     if value_of(enabled) is False:
         return
     network = str(addresses.value[0].network) if addresses and addresses.value else ""
     for aspect, fact in ((Aspect.MODE, interface.mode), (Aspect.MTU, interface.mtu)):
         if fact:
             yield Trait(aspect, name, str(fact.value), fact.quote, place, scope=network)
+
+
+def _of_unnamed_parts(host: Host) -> Iterator[Trait]:
+    place = Place(host.name)
+    for device in () if host.adapters else host.all(PciDevice):
+        if (link := device.link) and not device.is_bridge:
+            yield Trait(Aspect.PCIE, device.address, str(link.value), link.quote, place, link.value.capacity)
+    for loose in host.all(LooseValues):
+        if loose.firmware:
+            versions = " and ".join(sorted({each.value for each in loose.firmware}))
+            yield Trait(Aspect.FIRMWARE, "", versions, loose.firmware[0].quote, place, scope="adapter")
+        # The fastest port is compared with the peers' fastest, and so on, so it is no matter which has the cable.
+        for rank, rate in enumerate(sorted(loose.rates, key=lambda each: each.value)):
+            scope = f"{rank} of {len(loose.rates)}"
+            yield Trait(Aspect.RATE, "", f"{rate.value:g} Gb/s", rate.quote, place, rate.value, scope)
 
 
 def _versions(host: Host) -> Iterator[Trait]:

@@ -75,3 +75,12 @@ class Gap(Value, frozen=True):
     hosts: tuple[str, ...] = ()
     requested: bool = False
     """The user asked for this very thing, so without it the answer cannot be 'healthy'."""
+
+
+def merged_gaps(gaps: Iterable[Gap]) -> list[Gap]:
+    """One for all the hosts that share a reason, those that were asked for first."""
+    hosts: dict[tuple[str, str, bool], dict[str, None]] = {}
+    for gap in gaps:
+        hosts.setdefault((gap.what, gap.because, gap.requested), {}).update(dict.fromkeys(gap.hosts))
+    merged = (Gap(what, because, tuple(names), requested) for (what, because, requested), names in hosts.items())
+    return sorted(merged, key=lambda gap: not gap.requested)

@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from ibdoctor.model.evidence import Gap, Quote, Value
+from ibdoctor.model.evidence import Fact, Gap, Quote, Value
 from ibdoctor.model.host import Host
 from ibdoctor.model.subjects import Place
 
@@ -23,6 +23,7 @@ class Aspect(Enum):
     KEYS = "partition keys"
     CABLE = "cable part"
     IPOIB = "IPoIB state"
+    CARRIER = "carrier"
     MODE = "mode"
     MTU = "MTU"
     KERNEL = "kernel"
@@ -38,6 +39,13 @@ class Aspect(Enum):
     SETTING = "setting"
     FIREWALL = "firewall"
     ADDRESS = "address"
+
+
+class LooseValues(Value, frozen=True):
+    """Values of a node's adapters and ports, with nothing to say which is whose. They serve only to compare nodes."""
+
+    firmware: tuple[Fact[str], ...]
+    rates: tuple[Fact[float], ...]
 
 
 class Trait(Value, frozen=True):

@@ -7,7 +7,7 @@ from ibdoctor.knowledge.findings import entry
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.diagnosis import Diagnosis, Finding, RuledOut
 from ibdoctor.model.entries import Severity
-from ibdoctor.model.evidence import Gap
+from ibdoctor.model.evidence import Gap, merged_gaps
 from ibdoctor.model.observations import Observation, Stance
 from ibdoctor.model.subjects import Subject
 from ibdoctor.reasoning.candidates import Candidates
@@ -48,7 +48,7 @@ def conclude(cluster: Cluster, observations: Iterable[Observation], failures: Se
         findings=tuple(findings),
         ruled_out=_ruled_out(by_stance[Stance.RULES_OUT], findings, entries),
         next=next_steps(findings),
-        not_checked=(*_merged((*cluster.gaps, *_gaps(by_stance[Stance.CANNOT_TELL]))), *failures),
+        not_checked=(*merged_gaps((*cluster.gaps, *_gaps(by_stance[Stance.CANNOT_TELL]))), *failures),
         ignored=ignored.counts(),
         cluster=cluster,
     )
@@ -87,11 +87,3 @@ def _ruled_out(
 def _gaps(undecided: Iterable[Observation]) -> Iterable[Gap]:
     for each in undecided:
         yield Gap(each.id, each.detail, tuple(place.node for place in each.subject.places if place.is_named_host))
-
-
-def _merged(gaps: Iterable[Gap]) -> Iterable[Gap]:
-    hosts: dict[tuple[str, str, bool], dict[str, None]] = {}
-    for gap in gaps:
-        hosts.setdefault((gap.what, gap.because, gap.requested), {}).update(dict.fromkeys(gap.hosts))
-    merged = (Gap(what, because, tuple(names), requested) for (what, because, requested), names in hosts.items())
-    return sorted(merged, key=lambda gap: not gap.requested)

@@ -11,7 +11,9 @@ _WIDEST_COLUMN = 40
 
 
 def comparison_text(comparison: Comparison) -> str:
-    lines = _table(comparison) if comparison.changes else ["No difference in what was read."]
+    is_one_sided = any(name in gap.hosts for gap in comparison.not_checked for name in comparison.names)
+    same = "No difference, as far as both could be read." if is_one_sided else "No difference in what was read."
+    lines = _table(comparison) if comparison.changes else [same]
     lines += (printable(f"Not checked: {gap_text(gap)}.") for gap in comparison.not_checked)
     return "".join(f"{line}\n" for line in lines)
 

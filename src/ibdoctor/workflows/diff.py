@@ -12,7 +12,7 @@ from ibdoctor.compare.changes import between_hosts, between_scans
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.documents import Document
 from ibdoctor.model.errors import InputError
-from ibdoctor.model.evidence import Gap
+from ibdoctor.model.evidence import Gap, merged_gaps
 from ibdoctor.model.peers import Comparison
 from ibdoctor.model.site import Site
 from ibdoctor.readers.documents import read_documents
@@ -28,7 +28,7 @@ def diff_scans(first: Path, second: Path, *, site: Site = NO_SITE) -> Comparison
         changes = tuple(between_hosts(before.hosts[0], after.hosts[0]))
     else:
         changes = tuple(between_scans(before, after))
-    unread = dict.fromkeys(gap for gap in (*before.gaps, *after.gaps) if gap.requested)
+    unread = merged_gaps(gap for gap in (*before.gaps, *after.gaps) if gap.requested)
     return Comparison((os.fspath(first), os.fspath(second)), changes, tuple(unread))
 
 

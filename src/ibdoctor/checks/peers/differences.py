@@ -30,6 +30,7 @@ _RULES = {
     Aspect.PORT_MTU: (DIFFERS, Clarity.RARE),
     Aspect.KEYS: ("partition.not-member", Clarity.RARE),
     Aspect.IPOIB: ("ipoib.not-configured", Clarity.RARE),
+    Aspect.CARRIER: (DIFFERS, Clarity.RARE),
     Aspect.MODE: ("ipoib.mode-mismatch", Clarity.MINORITY),
     Aspect.MTU: ("ipoib.mtu-mismatch", Clarity.MINORITY),
     Aspect.KERNEL: (DIFFERS, Clarity.MINORITY),

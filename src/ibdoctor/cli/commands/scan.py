@@ -48,6 +48,8 @@ def run(arguments: Namespace) -> int:
     site, nodes, failing = site_of(arguments), nodes_of(arguments.nodes), expand(arguments.bad)
     if arguments.job is not None and (arguments.sudo or not arguments.job):
         raise InputError("--job takes a job id, and runs as its owner without --sudo")
+    if failing and not (nodes or arguments.job):
+        raise InputError("--bad picks among the nodes of -w or --job")
     if nodes and (strangers := set(failing) - set(nodes)):
         raise InputError(f"--bad names {fold(sorted(strangers))}, which -w does not")
     with _node_progress(len(nodes)) as on_node:

@@ -43,6 +43,9 @@ def _without_headers(block: Block) -> Iterator[Port]:
     """People cut the output down to the state lines. mlxlink has the same two, with a blank before the colon."""
     lines = [line for line in block.lines if line.body]
     starts = [n for n, (one, two) in enumerate(pairwise(lines)) if _STATES.fullmatch(f"{one.body} {two.body}")]
+    # A search for the ports that are down hides those that are up.
+    if not starts and block.ran("ibstat") and not re.search("down|init|-v", block.command, re.IGNORECASE):
+        starts = [n for n, line in enumerate(lines) if line.body.startswith("State: ")]
     for number, (start, end) in enumerate(pairwise([*starts, len(lines)]), 1):
         yield _port("", number if len(starts) > 1 else 0, Fields(lines[start : min(end, start + _LINES_OF_A_PORT)]))
 

@@ -33,9 +33,9 @@ def read(block: Block) -> Iterator[Value]:
     for device in adapters:
         if device.part_id and not device.in_recovery:
             yield Adapter(device.quote, pci_address=device.address, part_id=Fact(device.part_id, device.quote))
-    if not headers:
-        yield from _grepped_details(block)
-    if block.ran("lspci") and block.command_line and not block.status and _shows_every_adapter(block, len(headers)):
+    if not headers and (details := list(_grepped_details(block))):
+        yield from details
+    elif block.ran("lspci") and block.command_line and not block.status and _shows_every_adapter(block, len(headers)):
         yield BusListing(block.command_line, len(adapters))
 
 

@@ -28,7 +28,7 @@ def test_errors_have_a_start_a_rate_and_a_bit_error_rate(port):
     found = finding(port.run(HOUR).run(10 * MINUTE, SymbolErrorCounter=600).diagnosis(), "link.errors")
     assert "grew by 6,000 in 10 min since 2024-05-01 13:00:10 UTC: 36,000 an hour" in found.summary
     assert "bit error rate of 1e-10" in found.summary
-    assert found.evidence[-1].text == "2024-05-01 13:10:10 UTC ACTIVE 4X EDR sm_lid=1 SymbolErrorCounter=6000"
+    assert found.evidence[0].text == "2024-05-01 13:10:10 UTC ACTIVE 4X EDR sm_lid=1 SymbolErrorCounter=6000"
 
 
 @pytest.mark.parametrize("every", [10, MINUTE, 15 * MINUTE])
@@ -190,9 +190,21 @@ def test_the_same_rate_on_fewer_faster_lanes_is_not_degraded(port):
     ],
 )
 def test_congestion_is_a_rate_and_ends_with_the_load(port, growth, expected):
-    assert port.run(30, 10, **growth).faults() == expected
+    port.condition["wide"] = (True,)
+    assert port.sample().run(11 * MINUTE, 10, **growth).faults() == expected
     port.busy = False
     assert port.run(15 * MINUTE).faults() == {}
+
+
+def test_a_burst_of_waits_is_no_fault_and_leaves_no_trace(cable):
+    assert cable.run(30, 10, PortXmitWait=11 * 10**8).diagnosis().verdict is Verdict.HEALTHY
+    assert cable.run(HOUR).diagnosis().findings == ()
+
+
+def test_a_full_wait_counter_hides_congestion_and_no_errors(tmp_path):
+    with Story(tmp_path / "h.db") as port:
+        [gap] = port.sample(0, PortXmitWait=2**32 - 1).sample().diagnosis().not_checked
+    assert gap.what == "congestion on node01 mlx5_0/1"
 
 
 def test_one_handover_is_told_and_many_are_a_fault(port):

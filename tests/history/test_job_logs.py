@@ -70,6 +70,58 @@ def test_a_reboot_matters_only_when_it_meets_the_job(cable):
     assert finding(with_log(cable, "2024-05-01T13:00:30Z"), "link.restarted").is_alarm
 
 
+def test_a_slow_reboot_meets_the_job_when_the_host_goes_down(cable):
+    cable.run(HOUR).sample(**DOWN).run(HOUR).clear(1).sample(**UP).run(HOUR)
+    assert finding(with_log(cable, "2024-05-01T13:00:30Z"), "link.restarted").is_alarm
+    assert alarms(with_log(cable, "2024-05-01T13:50:00Z")) == ["verbs.retry-exceeded"]
+
+
+@pytest.mark.parametrize(("host", "is_blamed"), [("node01", True), ("node07", False)])
+def test_among_many_reboots_only_that_of_the_jobs_own_host_is_blamed(cable, host, is_blamed):
+    for _ in range(6):
+        cable.run(20 * MINUTE).sample(0, **DOWN).clear(1).sample(0, **UP)
+    log = cable.path.with_name("job.log")
+    log.write_text(f"2024-05-01T13:00:30Z {RETRY.replace('node07', host)}\n")
+    restart = finding(diagnose(cable.path, log), "link.restarted")
+    assert (restart.is_alarm, "Check that node01 ran the job" in restart.summary) == (is_blamed, not is_blamed)
+
+
+def test_a_drop_somewhere_in_a_long_pause_is_not_blamed(cable):
+    cable.sample(2 * DAY, LinkDownedCounter=1).run(2 * HOUR)
+    assert alarms(with_log(cable, "2024-05-02T13:00:00Z")) == ["verbs.retry-exceeded"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{RETRY}\nslurmstepd: error: *** STEP 7.0 ON node07 CANCELLED AT 2024-05-01T14:00:45 ***",
+        f"{RETRY}\r\n[rank3]:[E501 14:09:50.123456789 ProcessGroupNCCL.cpp:563] the job ends",
+        f"I0501 13:58:00.1 step 7\n{RETRY}",
+        f"2024-05-01 12:01:00 start\n2024-05-01 13:58:00,120 step 7\n{RETRY}\n2024-05-01 14:30:00 end",
+    ],
+)
+def test_an_error_with_no_time_takes_that_of_the_lines_around_it(afternoon, text):
+    log = afternoon.path.with_name("job.log")
+    log.write_text(f"{text}\n")
+    diagnosis = diagnose(afternoon.path, log)
+    assert (alarms(diagnosis)[0], "its line has none" in notes(diagnosis)) == ("link.flapping", True)
+    log.write_text(text.replace(" 13:", " 17:").replace("14:", "18:").replace(" 12:", " 16:"))
+    assert alarms(diagnose(afternoon.path, log)) == ["verbs.retry-exceeded"]
+
+
+def test_a_window_stands_in_for_a_log_with_no_times(afternoon):
+    assert "last written at" in notes(with_log(afternoon, ""))
+    window = Window(START + 110 * MINUTE, START + 130 * MINUTE)
+    assert alarms(diagnose(afternoon.path, afternoon.path.with_name("job.log"), window=window))[0] == "link.flapping"
+
+
+def test_a_window_tells_of_a_reboot_and_of_the_time_that_it_lacks(cable):
+    cable.run(HOUR).sample(**DOWN).clear(1).sample(MINUTE, **UP).run(HOUR)
+    diagnosis = diagnose(cable.path, window=Window(START, START + DAY))
+    assert ([each.id for each in diagnosis.findings], alarms(diagnosis)) == (["link.restarted"], [])
+    assert "the links after 2024-05-01 14:01:20 UTC" in notes(diagnosis)
+
+
 def test_a_window_has_only_what_happened_in_it(cable):
     cable.run(HOUR).run(10 * MINUTE, SymbolErrorCounter=100).run(HOUR).sample(LinkDownedCounter=4).run(3 * HOUR)
 
@@ -99,7 +151,7 @@ def test_since_takes_the_usual_forms(cable, since):
     [
         (["--since", "teatime"], "is not a time"),
         (["--since", "1h", "--until", "2h"], "later than"),
-        (["--since", "1h"], "its samples run from 2024-05-01 12:00:00 UTC"),
+        (["--since", "yesterday 14:30"], "its samples run from 2024-05-01 12:00:00 UTC"),
     ],
 )
 def test_a_window_that_cannot_be_answered(port, options, message):

@@ -139,6 +139,11 @@ def test_a_repair_is_too_early_then_passes_or_fails(lab):
     assert "700" in lab.simulator.run("ibqueryerrors", "--skip-sl").stdout
 
 
+def test_a_repair_that_leaves_no_link_fails(lab):
+    lab.unlink("leaf02", 3).sample("--link", "leaf02:3")
+    assert (lab.status, "FAIL: leaf02 port 3: It is down" in lab.log) == (1, True)
+
+
 def test_a_repair_that_leaves_the_link_slow_fails():
     topology = two_levels()
     topology.set_rate("leaf02", 3, "1xEDR")
@@ -146,6 +151,10 @@ def test_a_repair_that_leaves_the_link_slow_fails():
         simulator.opensm()
         done = simulator.run(IBDOCTOR, "watch", "--link", "node007:1")
     assert (done.returncode, done.stdout.startswith("FAIL: leaf02 port 3 <-> node007")) == (1, True)
+
+
+def test_many_samples_use_up_no_agents(lab):
+    assert (lab.sample("--count", 40, "--interval", 0).status, lab.report["not_checked"]) == (0, [])
 
 
 def test_one_long_run_serves_its_metrics(lab):

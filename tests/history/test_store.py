@@ -42,7 +42,7 @@ def test_a_quiet_link_takes_few_rows(port):
 
 
 def test_a_quote_names_its_row(port):
-    quote = finding(port.run(HOUR).sample(SymbolErrorCounter=4242).run(MINUTE).diagnosis(), "link.errors").evidence[-1]
+    quote = finding(port.run(HOUR).sample(SymbolErrorCounter=4242).run(MINUTE).diagnosis(), "link.errors").evidence[0]
     assert "4242" in sql(port.path, f"SELECT reading FROM readings WHERE id = {quote.line}")[0][0]
 
 

@@ -26,9 +26,9 @@ class Announcer:
         self._gaps: set[str] = set()
 
     def announce(self, diagnosis: Diagnosis) -> None:
-        gaps = {gap.what: wording.gap_text(gap) for gap in diagnosis.not_checked if gap.requested}
-        for what in gaps.keys() - self._gaps:
-            output.warn(gaps[what])
+        gaps = [wording.gap_text(gap) for gap in diagnosis.not_checked if gap.requested]
+        for gap in (each for each in gaps if each not in self._gaps):
+            output.warn(gap)
         self._gaps = set(gaps)
         lines = list(self._changes(diagnosis)) if self._with_findings else []
         if len(lines) > _MOST_LINES_OF_A_SAMPLE:

@@ -1,7 +1,8 @@
 """Every link's tracker, and the records that they come to."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from ibdoctor.model.history import (
     Presence,
     Sample,
     Scope,
+    Trouble,
     Window,
     clock_time,
 )
@@ -66,35 +68,46 @@ class Ledger:
         self._fold(rows)
 
     def tracker(self, key: str) -> Tracker:
-        if key not in self._trackers:
-            row = self._last[key]
-            self._trackers[key] = Tracker(row.link, row.reading, row.id, self.quote, self._settle)
-        return self._trackers[key]
+        """Brought up to the link's last row."""
+        row, tracker = self._last[key], self._trackers.get(key)
+        if tracker is None:
+            tracker = self._trackers[key] = Tracker(row.link, row.reading, row.id, self.quote, self._settle)
+        elif tracker.latest is not row.reading:
+            tracker.add(row.reading, row.id)
+        return tracker
 
-    def records(self, keys: Iterable[str] | None = None) -> Iterator[Record]:
-        """Of all links, or of those named."""
-        rows = [self._last[key] for key in (self._last if keys is None else keys)]
+    def records(self, only: str | None = None, *, with_restarts: bool = False) -> Iterator[Record]:
+        """Of all links, or of the one on trial. Restarts matter only beside a log or in a window."""
+        rows = [self._last[only]] if only else self._last.values()
         rows = [row for row in rows if row.reading.time >= self._window.since]
-        yield from link_records([it.history(row.link) for row in rows if (it := self._trackers.get(row.link.key))])
-        for coverage in self._coverage.values() if rows else ():
-            links = sum(row.reading.presence is not Presence.REPLACED for row in rows)
-            yield Record(origin_of(rows[-1].link.places), TOOL, replace(coverage, links=links))
+        kinds = set(Trouble) if with_restarts else set(Trouble) - {Trouble.RESTART}
+        told = (row for row in rows if (it := self._trackers.get(row.link.key)) and (only or _has_news(it, kinds)))
+        yield from link_records([self.tracker(row.link.key).history(row.link) for row in told])
+        ends = Counter(len(row.link.places) for row in rows if row.reading.presence is not Presence.REPLACED)
+        for scope in self._scopes(on_trial=bool(only)) if rows else ():
+            links = {Scope.NODE: ends[1], Scope.FABRIC: ends[2]}.get(scope, ends.total())
+            yield Record(origin_of(rows[-1].link.places), TOOL, replace(self._coverage[scope], links=links))
         if self._damaged_rows:
             yield _gap(self.quote.source, f"{self._damaged_rows:,} of its rows are damaged; the others were read")
+
+    def _scopes(self, *, on_trial: bool) -> list[Scope]:
+        """The samples of a trial say nothing of the other links."""
+        wide: list[Scope] = [scope for scope in self._coverage if scope is not Scope.LINK]
+        return wide if wide and not on_trial else [Scope.LINK]
 
     def _fold(self, rows: Iterable[Row]) -> None:
         since = self._window.since
         for row in rows:
-            key, reading = row.link.key, row.reading
-            before = self._last.get(key)
-            if before and (row.motion is not Motion.QUIET or key in self._trackers):
-                if before.reading.time < since <= reading.time:
-                    self.tracker(key).forget_events()
+            key, reading, is_quiet = row.link.key, row.reading, row.motion is Motion.QUIET
+            before, tracker = self._last.get(key), self._trackers.get(key)
+            if before and (tracker or not is_quiet) and before.reading.time < since <= reading.time:
+                self.tracker(key).forget_events()
+            if before and not (is_quiet and (tracker is None or tracker.is_at_rest)):
                 self.tracker(key).add(reading, row.id)
             self._last[key] = row
             if reading.time == self._baseline:
                 self.tracker(key).forget_events()
-            elif (before is None or row.motion is not Motion.QUIET) and _is_remarkable(reading):
+            elif before is None and _is_remarkable(reading):
                 self.tracker(key)
 
     def _note_damage(self) -> None:
@@ -107,6 +120,10 @@ def _is_remarkable(reading: LinkReading) -> bool:
     return is_own or reading.state is not PortState.ACTIVE or is_blind(reading)
 
 
+def _has_news(tracker: Tracker, kinds: Container[Trouble]) -> bool:
+    return not tracker.is_at_rest or tracker.has_had(kinds) or is_blind(tracker.latest)
+
+
 def read_history(path: str, window: Window = ALWAYS) -> list[Record]:
     """A history that cannot be read, or has nothing in the window, is a gap."""
     try:
@@ -114,7 +131,7 @@ def read_history(path: str, window: Window = ALWAYS) -> list[Record]:
             settle = setting(connection, "settle")
             ledger = Ledger(path, settle if isinstance(settle, int | float) else SETTLE_SECONDS, window)
             ledger.replay(connection, with_traffic=True)
-            return list(ledger.records()) or [_gap(path, _why_empty(connection))]
+            return list(ledger.records(with_restarts=True)) or [_gap(path, _why_empty(connection))]
     except (sqlite3.Error, InputError) as error:
         return [_gap(path, str(error))]
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 from ibdoctor.model.documents import Origin, Record
 from ibdoctor.model.evidence import Fact, Gap
 from ibdoctor.model.hardware import LinkLayer, Port, PortState
-from ibdoctor.model.history import LinkHistory, Outcome, Presence, Trial
+from ibdoctor.model.history import LinkHistory, Presence, Trial
 from ibdoctor.model.subjects import Place
 
 TOOL = "history"
@@ -20,10 +20,8 @@ def origin_of(places: tuple[Place, ...]) -> Origin:
 
 def trial_records(trial: Trial) -> Iterator[Record]:
     yield Record(origin_of(trial.subject.places), TOOL, trial)
-    if trial.outcome is Outcome.TOO_EARLY:
-        yield Record(
-            Origin(), "", Gap(f"the repair of {trial.subject.label}", "it is too early to say", requested=True)
-        )
+    if trial.hindrance:
+        yield Record(Origin(), "", Gap(f"the repair of {trial.subject.label}", trial.hindrance.value, requested=True))
 
 
 def link_records(histories: Sequence[LinkHistory]) -> Iterator[Record]:

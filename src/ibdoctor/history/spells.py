@@ -104,6 +104,10 @@ class Spell:
     tolerable: bool = True
     probation: Probation = field(init=False)
 
+    @property
+    def seconds(self) -> float:
+        return self.last.after.time - self.start
+
     def extend(self, step: Step, count: int) -> None:
         counters = COUNTERS_OF.get(self.kind, ())
         self.last, self.count = step, self.count + count
@@ -114,17 +118,19 @@ class Spell:
 
     def hindrance(self, latest: LinkReading, settle: float) -> Hindrance | None:
         """A fault that strikes once an hour is not over after ten quiet minutes."""
-        usual_gap = (self.last.after.time - self.start) / self.count if self.count > 1 else 0
+        usual_gap = self.seconds / self.count if self.count > 1 else 0
         needed = max(settle * _PATIENCE.get(self.kind, 1), min(_GAPS_OF_SILENCE * usual_gap, _DAY))
         return self.probation.hindrance(latest, needed)
 
     def episode(self, quote: Quoter, *, is_over: bool, hindrance: Hindrance | None = None) -> Episode:
         before, after = self.first.before, self.last.after
         shown = [n for n in COUNTERS_OF.get(self.kind, ()) if any(COUNTERS[n] in end for end in self.growth)]
-        evidence = (quote(before, self.first.rows[0], shown), quote(after, self.last.rows[1], shown))
+        # A short report has room for only the first line, so that is the one with the fault in it.
+        evidence = (quote(after, self.last.rows[1], shown), quote(before, self.first.rows[0], shown))
         return Episode(
             self.kind,
             self.start,
+            self.first.after.time,
             after.time,
             self.count,
             before,

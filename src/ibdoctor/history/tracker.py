@@ -2,19 +2,19 @@
 
 import math
 from collections import deque
+from collections.abc import Container
 
 from ibdoctor.history.curve import Curve
 from ibdoctor.history.quoting import Quoter
 from ibdoctor.history.spells import Probation, Spell, full_counters
 from ibdoctor.history.steps import Step, step_between, with_last_known
 from ibdoctor.history.tolerance import Tolerance
-from ibdoctor.knowledge.counters import BUSY_WAITS_PER_SECOND
+from ibdoctor.knowledge.counters import BUSY_WAITS_PER_SECOND, LASTING_WAIT_SECONDS
 from ibdoctor.model.hardware import PortState
 from ibdoctor.model.history import (
     DISCARDS,
     ERRORS,
     NO_MANAGER,
-    SENT,
     WAITS,
     Episode,
     LinkHistory,
@@ -72,6 +72,19 @@ class Tracker:
             if kind not in _STATES and spell.hindrance(reading, self._settle) is None:
                 self._close(kind)
 
+    @property
+    def latest(self) -> LinkReading:
+        return self._latest
+
+    @property
+    def is_at_rest(self) -> bool:
+        """A cable of the fabric with nothing going on. Its quiet readings can wait, and be added as one."""
+        latest = self._latest
+        return self._has_both_ends and not self._spells and latest.state is PortState.ACTIVE and not latest.manager
+
+    def has_had(self, kinds: Container[Trouble]) -> bool:
+        return any(episode.kind in kinds for episode in self._over)
+
     def forget_events(self) -> None:
         """Starts afresh, but for the state that the link is in and the best that it has done."""
         self._spells = {kind: spell for kind, spell in self._spells.items() if kind in _STATES}
@@ -95,12 +108,16 @@ class Tracker:
             self._quote(latest, self._latest_row),
             (*self._over, *ongoing),
             tuple(self._curve.points),
-            tuple(full_counters(latest, range(SENT))),
+            tuple(full_counters(latest, range(DISCARDS))),
+            bool(full_counters(latest, (DISCARDS, WAITS))),
             self._best,
         )
 
     def _follow_restarts(self, step: Step) -> None:
         if step.restarted and (step.rebooted or step.drops or not step.before.is_up):
+            # The restart began when the link went down, however long the host then took.
+            if self._outage:
+                self._note(Trouble.RESTART, self._outage, 0)
             self._restart_time, self._outage, self._outage_drops = step.after.time, None, 0
             self._excused_drops = _DROPS_OF_A_BOOT if self._has_both_ends else 0
             self._spells.pop(Trouble.DOWN, None)
@@ -181,4 +198,7 @@ class Tracker:
         return self._spells[kind]
 
     def _close(self, kind: Trouble) -> None:
-        self._over.append(self._spells.pop(kind).episode(self._quote, is_over=True))
+        spell = self._spells.pop(kind)
+        # Every large job makes some ports wait for a while, and a month of that would bury the faults.
+        if not (kind is Trouble.CONGESTION and spell.tolerable and spell.seconds < LASTING_WAIT_SECONDS):
+            self._over.append(spell.episode(self._quote, is_over=True))

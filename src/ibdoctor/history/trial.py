@@ -5,31 +5,48 @@ from collections.abc import Iterable
 
 from ibdoctor.history.spells import Probation
 from ibdoctor.model.errors import InputError
+from ibdoctor.model.fabric import End, Node
+from ibdoctor.model.hardware import PhysicalState
 from ibdoctor.model.history import Hindrance, LinkHistory, Outcome, Presence, Trial, Trouble, WatchedLink, duration
-from ibdoctor.model.subjects import Place
+from ibdoctor.model.subjects import Place, Subject
 
 # NVIDIA takes a link out of service at three symbol errors in twelve minutes.
 _FAILING_ERRORS = 3
 _NAME = re.compile(r"(.+?)(?:[:/]| port )(\d{1,3})")
 
 
-def link_named(name: str, links: Iterable[WatchedLink]) -> WatchedLink:
+def link_named(name: str, links: Iterable[WatchedLink]) -> WatchedLink | None:
     """`name` is either end, as NODE:PORT. A node goes by its name, its GUID or, for a host, its adapter's name."""
-    parts = _NAME.fullmatch(name.strip())
-    if parts is None:
-        raise InputError(f"{name!r} does not name a link; write SWITCH:PORT, as in leaf02:3")
-    node, port = parts[1].lower(), int(parts[2])
+    node, port = _parts(name)
     found = [
         link
         for link in links
         for place, guid in zip(link.places, link.guids, strict=True)
         if place.port == port and node in _names(place, guid)
     ]
-    if not found:
-        raise InputError(f"no cable is known at port {port} of {parts[1]}; one that has no link yet cannot be found")
     if len(found) > 1:
-        raise InputError(f"{name} fits {len(found)} links; name the switch by its GUID, as in 0x2c9030000a0b0:{port}")
-    return found[0]
+        raise InputError(
+            f"{name} fits {len(found):,} links; name the host too, as in 'node07 mlx5_0:{port}', "
+            f"or the switch by its GUID, as in 0x2c9030000a0b0:{port}"
+        )
+    return found[0] if found else None
+
+
+def trial_without_link(name: str, switches: Iterable[Node]) -> Trial:
+    """A sweep finds no cable at a port that is down, but the repair has failed all the same."""
+    node, port = _parts(name)
+    for end in (End(switch, port) for switch in switches if node in _names(switch.place(), switch.guid)):
+        if port in end.node.ports and end.is_idle:
+            is_disabled = end.status.physical is PhysicalState.DISABLED
+            reason = "It is disabled; enable it, and try again." if is_disabled else "It is down."
+            return Trial(Subject((end.place,)), Outcome.FAIL, reason, end.quote)
+    raise InputError(f"no cable is known at port {port} of {node}")
+
+
+def _parts(name: str) -> tuple[str, int]:
+    if parts := _NAME.fullmatch(name.strip()):
+        return parts[1].lower(), int(parts[2])
+    raise InputError(f"{name!r} does not name a link; write SWITCH:PORT, as in leaf02:3")
 
 
 def trial_of(link: LinkHistory, served: Probation, settle: float, degraded: str) -> Trial:
@@ -44,7 +61,8 @@ def trial_of(link: LinkHistory, served: Probation, settle: float, degraded: str)
     needs = f" ({duration(settle)})" if hindrance is Hindrance.EARLY else ""
     # Traffic may yet come, but a full counter stays full.
     is_final = hindrance is Hindrance.UNREAD and bool(link.saturated)
-    return Trial(link.subject, Outcome.TOO_EARLY, f"{tally}; {hindrance.value}{needs}.", link.quote, is_final)
+    reason = f"{tally}; {hindrance.value}{needs}."
+    return Trial(link.subject, Outcome.TOO_EARLY, reason, link.quote, is_final, hindrance)
 
 
 def _fault(link: LinkHistory) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from enum import Enum
 
+from ibdoctor.model.events import Sighting
 from ibdoctor.model.evidence import Gap, Quote, Value
 from ibdoctor.model.hardware import PhysicalState, PortState
 from ibdoctor.model.rates import Speed, describe
@@ -121,10 +122,11 @@ class Hindrance(Enum):
 
 
 class Episode(Value, frozen=True):
-    """One spell of one trouble. It began after `start` and was last seen at `end`."""
+    """One spell of one trouble. It began after `start`, was first seen at `onset`, and last at `end`."""
 
     kind: Trouble
     start: float
+    onset: float
     end: float
     count: int
     before: LinkReading
@@ -158,6 +160,9 @@ class LinkHistory(Value, frozen=True):
     episodes: tuple[Episode, ...]
     points: tuple[Point, ...]
     saturated: tuple[str, ...] = ()
+    """The counters of errors and drops that are full."""
+    hides_congestion: bool = False
+    """PortXmitWait or PortXmitDiscards is full, as on many a sound port that has been busy."""
     best: LinkReading | None = None
     """A reading at the highest rate that it has had."""
 
@@ -177,6 +182,7 @@ class Trial(Value, frozen=True):
     quote: Quote
     is_final: bool = True
     """Waiting longer would change nothing."""
+    hindrance: Hindrance | None = None
 
 
 class Window(Value, frozen=True):
@@ -199,9 +205,27 @@ class Coverage(Value, frozen=True):
     """The time that the user asked about."""
 
 
+class LogContext(Value, frozen=True):
+    """The nearest times around a line of a log that has no time of its own."""
+
+    line: Quote
+    before: Sighting | None
+    after: Sighting | None
+    modified: float
+    """When the file was last written, or copied."""
+
+
 def clock_time(time: float) -> str:
     """In this machine's zone, which $TZ overrides."""
     return f"{datetime.fromtimestamp(time).astimezone():%Y-%m-%d %H:%M:%S %Z}"
+
+
+def period(start: float, end: float, joint: str) -> str:
+    """Such as '2024-05-01 13:59:00 to 14:05:10 UTC'."""
+    (day, first, zone), (last_day, last, last_zone) = (clock_time(each).split(" ", 2) for each in (start, end))
+    if (day, zone) == (last_day, last_zone):
+        return f"{day} {first} {joint} {last} {zone}"
+    return f"{clock_time(start)} {joint} {clock_time(end)}"
 
 
 def duration(seconds: float) -> str:

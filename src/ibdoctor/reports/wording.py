@@ -6,7 +6,7 @@ from ibdoctor.knowledge.secrets import without_secrets
 from ibdoctor.model.diagnosis import Diagnosis, Finding, Verdict
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Gap
-from ibdoctor.model.history import Coverage, Scope, clock_time
+from ibdoctor.model.history import Coverage, Scope, clock_time, period
 from ibdoctor.model.nodesets import fold
 from ibdoctor.model.subjects import UNNAMED
 
@@ -41,7 +41,7 @@ def badge(finding: Finding) -> str:
 
 def inventory(diagnosis: Diagnosis) -> dict[str, int]:
     cluster = diagnosis.cluster
-    watched = [each.links for _, each in cluster.all(Coverage) if each.scope is Scope.FABRIC]
+    watched = [each.links for _, each in cluster.all(Coverage) if each.scope is not Scope.NODE]
     # Text that names no host came from one of the others, or is about the fabric.
     hosts = sum(host.name != UNNAMED or bool(host.adapters) for host in cluster.hosts)
     return {
@@ -58,12 +58,14 @@ def what_was_read(diagnosis: Diagnosis) -> str:
         return "Read a description, and no tool output." if diagnosis.cluster.statements else ""
     nouns = {"hosts": "host", "switches": "switch", "links": "link"}
     things = ", ".join(count(counts[key], noun) for key, noun in nouns.items() if counts[key])
-    histories = (
-        f"{count(each.samples, 'sample')} from {clock_time(each.spans[0].since)} to {clock_time(each.spans[-1].until)}."
-        for _, each in diagnosis.cluster.all(Coverage)
-        if each.spans
-    )
+    histories = (_samples(each) for _, each in diagnosis.cluster.all(Coverage))
     return " ".join((f"Read {things}: {tools}." if things else f"Read {tools}.", *histories))
+
+
+def _samples(coverage: Coverage) -> str:
+    first, last = coverage.spans[0].since, coverage.spans[-1].until
+    when = f"at {clock_time(first)}" if first == last else f"from {period(first, last, 'to')}"
+    return f"{count(coverage.samples, 'sample')} {when}."
 
 
 def headline(diagnosis: Diagnosis) -> str:

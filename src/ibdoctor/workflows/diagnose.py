@@ -1,7 +1,7 @@
 """The one way through: documents, records, cluster, observations, diagnosis."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from itertools import chain
 
 from ibdoctor.assembly.cluster import assemble
@@ -37,19 +37,16 @@ def diagnose(
     A path that cannot be read is listed in the result's `not_checked`.
     `window` is the time to read of any history that `watch` has kept. `fabric` adds a sweep, a plan or a name map.
     """
-    histories = [path for path in paths if is_database(path)]
-    if window != ALWAYS and not histories and all(path == "-" or os.path.exists(path) for path in paths):
+    histories = [os.fspath(path) for path in paths if is_database(path)]
+    others = [name for path in paths if (name := os.fspath(path)) not in histories]
+    if window != ALWAYS and not histories and all(path == "-" or os.path.exists(path) for path in others):
         raise InputError("--since and --until choose a time in a history from `ibdoctor watch`, and none was given")
-    files = documents([path for path in paths if path not in histories], progress)
-    texts = read_documents(chain(fabric_documents(fabric), files), site)
-    return diagnose_records(chain(_history_records(histories, window), texts), site=site, failing=failing)
+    records = read_documents(chain(fabric_documents(fabric), documents(others, progress)), site)
+    if histories:
+        from ibdoctor.workflows.histories import with_histories
 
-
-def _history_records(paths: Iterable[str | os.PathLike[str]], window: Window) -> Iterator[Record]:
-    for path in paths:
-        from ibdoctor.history.ledger import read_history
-
-        yield from read_history(os.fspath(path), window)
+        records = with_histories(records, histories, others, window)
+    return diagnose_records(records, site=site, failing=failing)
 
 
 def diagnose_text(text: str, *, name: str = "text", site: Site = NO_SITE, failing: Collection[str] = ()) -> Diagnosis:

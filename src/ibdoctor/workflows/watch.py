@@ -14,7 +14,7 @@ from ibdoctor.history.records import trial_records
 from ibdoctor.history.rows import Row
 from ibdoctor.history.store import Retention as Retention
 from ibdoctor.history.store import Store, open_store
-from ibdoctor.history.trial import link_named, trial_of
+from ibdoctor.history.trial import link_named, trial_of, trial_without_link
 from ibdoctor.model.diagnosis import Diagnosis
 from ibdoctor.model.errors import InputError
 from ibdoctor.model.history import SETTLE_SECONDS, Presence, Sample, Scope, Trial, WatchedLink
@@ -99,6 +99,10 @@ class _Watcher:
         if not sample.readings:
             raise InputError("; ".join(f"{gap.what}: {gap.because}" for gap in sample.gaps))
         link = link_named(name, (link for link, it in sample.readings if it.presence is not Presence.REPLACED))
+        if link is None:
+            trial = trial_without_link(name, survey.cluster.fabric.switches)
+            yield diagnose_records(trial_records(trial), site=self._site)
+            return
         degraded, note = _fault_of_rate(survey, link), f"trial of {link.key}"
         resumed = self._store.setting(note) if may_resume else None
         baseline = resumed if isinstance(resumed, float) else sample.time
@@ -111,7 +115,7 @@ class _Watcher:
             trial = trial_of(tracker.history(link), tracker.probation, self._settle, degraded)
             if trial.is_final:
                 self._store.forget(note)
-            records += [*recorder.ledger.records([link.key]), *trial_records(trial)]
+            records += [*recorder.ledger.records(link.key), *trial_records(trial)]
             yield diagnose_records(records, site=self._site)
             sample = self._sampler.sample(self._store.tails, only=link)
 

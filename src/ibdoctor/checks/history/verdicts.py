@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ibdoctor.knowledge.counters import BUSY_WAITS_PER_SECOND, HOUR
+from ibdoctor.knowledge.counters import BUSY_WAITS_PER_SECOND, HOUR, LASTING_WAIT_SECONDS
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Value
 from ibdoctor.model.hardware import PhysicalState
@@ -18,6 +18,7 @@ from ibdoctor.model.history import (
     Trouble,
     clock_time,
     duration,
+    period,
 )
 from ibdoctor.model.observations import Stance, hints, shows, suggests
 
@@ -55,7 +56,7 @@ def _drops(episode: Episode, link: LinkHistory) -> Verdict:
     if episode.count > 1:
         detail = f"It went down and came back {episode.count:,} times {_when(episode)}."
         return Verdict(shows if episode.count > 2 else suggests, "link.flapping", detail, cost=episode.count)
-    detail = f"It went down and came back once {_when(episode)}."
+    detail = f"It went down and came back once {_between(episode)}."
     places = link.subject.places
     hosts_end = [growth for place, growth in zip(places, episode.growth, strict=False) if not place.is_switch]
     if len(places) > 1 and hosts_end and not any(hosts_end):
@@ -70,6 +71,8 @@ def _congestion(episode: Episode, _link: LinkHistory) -> Verdict:
     if not episode.tolerable:
         return Verdict(shows, "link.congestion", f"PortXmitDiscards grew by {discards:,} {_when(episode)}.", cost=cost)
     detail = f"PortXmitWait grew by {rate:,.0f} a second {_when(episode)}: it had data and no credit to send it."
+    if _seconds(episode) < LASTING_WAIT_SECONDS:
+        return Verdict(hints, "link.congestion", f"{detail} Bursts like this are normal.", Severity.INFO, cost)
     return Verdict(suggests if rate >= _HEAVY_WAITS_PER_SECOND else hints, "link.congestion", detail, cost=cost)
 
 
@@ -104,11 +107,11 @@ def _handovers(episode: Episode, _link: LinkHistory) -> Verdict:
     if episode.count > _HANDOVERS_OF_A_FAILOVER:
         return Verdict(shows, "sm.unstable", f"The master changed {episode.count:,} times {_when(episode)}; {now}.")
     was = f"was at LID {episode.before.manager} and " if episode.before.manager > 0 else ""
-    return Verdict(shows, "sm.changed", f"The master {was}changed {_when(episode)}; {now}.")
+    return Verdict(shows, "sm.changed", f"The master {was}changed {_between(episode)}; {now}.")
 
 
 def _restart(episode: Episode, _link: LinkHistory) -> Verdict:
-    detail = f"The link went down as an end of it rebooted or reloaded its driver, {_when(episode)}."
+    detail = f"An end of it rebooted or reloaded its driver {_between(episode)}."
     return Verdict(suggests, "link.restarted", detail)
 
 
@@ -117,7 +120,11 @@ def _seconds(episode: Episode) -> float:
 
 
 def _when(episode: Episode) -> str:
-    return f"in {duration(_seconds(episode))} {_since(episode)}"
+    return _between(episode) if episode.is_over else f"in {duration(_seconds(episode))} {_since(episode)}"
+
+
+def _between(episode: Episode) -> str:
+    return f"between {period(episode.start, episode.end, 'and')}"
 
 
 def _since(episode: Episode) -> str:

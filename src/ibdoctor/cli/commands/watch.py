@@ -98,12 +98,16 @@ def _listeners(arguments: Namespace, stack: ExitStack) -> list[Listener]:
 
 
 def _finish(diagnosis: Diagnosis, arguments: Namespace) -> Status:
-    for _, trial in diagnosis.cluster.all(Trial):
+    trial = next((trial for _, trial in diagnosis.cluster.all(Trial)), None)
+    is_read_here = arguments.format == "text" and arguments.output is None
+    if trial:
         line = printable(f"{trial.outcome.value.upper()}: {trial.subject.label}: {trial.reason}")
         if arguments.format == "text":
-            output.write(f"{line}\n\n")
+            output.write(f"{line}\n")
         else:
             print(line, file=sys.stderr)
+    if is_read_here and not diagnosis.findings and (trial or not diagnosis.cluster.tools):
+        return Status.UNDECIDED  # The reason has been given, and a report would add nothing.
     status = report(diagnosis, arguments)
     is_unsaved = any(gap.what == UNSAVED for gap in diagnosis.not_checked)
     return Status.BAD_INPUT if is_unsaved and status is not Status.FAULT else status

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from ibdoctor.model.evidence import Clock, Moment
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAMED_MONTH = re.compile(r"([a-z]{3}) +(\d+) (\d\d):(\d\d):(\d\d)(\.\d+)?(?: (\d{4}))?$")
 _ANY_LEAP_YEAR = 1972
 _LONGEST_UPTIME = 1e9
@@ -16,7 +16,7 @@ def moment(stamp: str) -> Moment | None:
     try:
         if named := _NAMED_MONTH.search(stamp.lower()):
             month, day, hour, minute, second, fraction, year = named.groups()
-            date = (int(year or _ANY_LEAP_YEAR), _MONTHS.index(month) + 1, int(day))
+            date = (int(year or _ANY_LEAP_YEAR), MONTHS.index(month) + 1, int(day))
             seconds = datetime(*date, int(hour), int(minute), int(second), tzinfo=UTC).timestamp()
             return Moment(seconds + float(fraction or 0), Clock.LOCAL if year else Clock.LOCAL_NO_YEAR)
         if ":" in stamp:

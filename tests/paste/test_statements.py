@@ -86,6 +86,7 @@ SENTENCES = {
     Remark.CONTAINER: (["It runs in a Docker container.", "We see this inside the pod."], ["It does not run in a container.", "Are you in a container?"]),
     Remark.WANTS_ETHERNET: (["I want to use it as an Ethernet card.", "It is plugged into an Ethernet switch."], ["I do not want to use Ethernet.", "You need to use Ethernet."]),
     Remark.WANTS_INFINIBAND: (["I am trying to set up InfiniBand.", "It is cabled to our InfiniBand switch."], ["We do not need to use InfiniBand.", "Do you want to use InfiniBand?"]),
+    Remark.DESCRIPTION: (["We put two new servers into the second rack last week and cabled them like the others."], ["Here it is."]),
     Remark.FAILURE: (["It fails at once.", "The program exits with an error.", "Since Monday it does not work."], ["It never fails here.", "If it fails, send the log."]),
     Remark.BATCH_SYSTEM: (["We submit it through Slurm.", "It runs as a batch job."], ["We run it without Slurm.", "Try it under PBS."]),
     Remark.GPU: (["Each node has eight GPUs.", "This is an H100 system."], ["There is no GPU in it.", "Do you use CUDA?"]),

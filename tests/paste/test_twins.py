@@ -18,6 +18,23 @@ PLUGIN, NO_PLUGIN = "Plugin Path : /opt/lib/libnccl-net.so", "NET/Plugin: Could 
 LOADED = "$ lsmod\nib_core 409600 {}\nib_uverbs 163840 1 mlx5_ib\nmlx5_ib 380928 0\nrdma_create_event_channel: No such device"
 OSU = "# OSU MPI {} Test v7.3\n# Size  Value\n{}"
 
+STORY = "We put two new servers into the second rack last week and cabled them like the others.\n"
+RETRY = "transport retry counter exceeded\n"
+MASTER = "sminfo: sm lid 1 sm guid {:#x}, activity count 51 priority 8 state 3 SMINFO_MASTER\n"
+COUNTS = "f2# grep . symbol*\nsymbol_error:0\nf2# grep . symbol*\nsymbol_error:{}"
+WIDTHS = "b10: active_speed: 10.0 Gbps (4)\nb10: active_width: {}"
+POLICY = "The guest's port stays down.\n0/port:11:22:33:44:77:66:77:91\n0/policy:{}"
+ROUTES = "10.8.0.0/24 dev ib0 proto kernel scope link src 10.8.0.1\n10.{0}.0.0/24 dev ib1 proto kernel scope link src 10.{0}.0.2"
+KEYS = "$ grep . /sys/class/infiniband/mlx5_0/ports/1/pkeys/*\n/sys/class/infiniband/mlx5_0/ports/1/pkeys/0:{}\n/sys/class/infiniband/mlx5_0/ports/1/pkeys/1:0x800b"
+MEMBERS = "I cannot ping it.\nDefault=0x7fff, ipoib : ALL=full;\nlab=0x12, ipoib : 0x98039b03009c1a40{0}, 0x98039b03009c2b18{0};"
+HCA = ("NCCL_IB_HCA set to {}mlx5_0,mlx5_1", "NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/IB {}; OOB eth0:10.0.0.1<0>")
+LANES = "mlx5_0 port 1 ==> eno1 (Up)\nmlx5_1 port 1 ==> ib0 (Up)\nUCX  INFO    ep_cfg[1]: tag(rc_mlx5/{}:1);"
+MODULE_FILE = on("cn1", "ibstat") + on("cn1", "uname -r", "5.14.0-427.el9.x86_64\n") + on("cn1", "rpm -ql kmod-mlnx-ofa_kernel", "/lib/modules/{}.el9.x86_64/extra/mlx5_ib.ko")  # fmt: skip
+
+
+def functions(count):
+    return STORY + "".join(f"1{n}:00.0 Infiniband controller: Mellanox Technologies MT2910\n" for n in range(count))
+
 
 def with_board(text, board):
     return text.replace("\tNode GUID", f"\tSystem image GUID: {board:#018x}\n\tNode GUID")
@@ -54,6 +71,26 @@ TWINS = [
     ("link.down", two_adapters(GUID + 0x100), two_adapters(GUID)),
     ("link.vf-no-guid", ibstat(port(state="Initializing", lid=0, sm=4), part=4126, guid=0), ibstat(part=4126)),
     ("driver.mixed-stacks", ucx("cn1", "ibv_exp_query_device(mlx5_0) returned 38: Function not implemented"), ucx("cn1", "ibv_exp_query_device(mlx5_0) returned 12")),
+    ("subnet.split", RETRY + on("a1", "sminfo", MASTER.format(1)) + on("b1", "sminfo", MASTER.format(2)), RETRY + on("a1", "sminfo", MASTER.format(1)) + on("b1", "sminfo", MASTER.format(1))),
+    ("subnet.duplicate-guid", STORY + on("a1", "ibstat", ibstat()) + on("b1", "ibstat", ibstat()), STORY + on("a1", "ibstat", ibstat()) + on("b1", "ibstat", ibstat(guid=GUID + 0x100))),
+    ("link.errors", COUNTS.format(18733), COUNTS.format(0)),
+    ("link.width-degraded", WIDTHS.format("1X (1)"), WIDTHS.format("4X (2)")),
+    ("sm.missing", "# cat /sys/class/infiniband/*/ports/*/state\n2: INIT\n1: DOWN", "# cat /sys/class/infiniband/*/ports/*/state\n4: ACTIVE\n1: DOWN"),
+    ("sm.missing", "port_state=PORT_INITIALIZE (2)\nport_phys_state=LINK_UP (5)", "port_state=PORT_ACTIVE (4)\nport_phys_state=LINK_UP (5)"),
+    ("sm.missing", "$ ibstat | grep State | uniq -c\n  8 State: Initializing", "$ ibstat | grep State | uniq -c\n  8 State: Active"),
+    ("link.vf-disabled", POLICY.format("Down"), POLICY.format("Follow")),
+    ("verbs.mtt-limit", STORY + "log_mtts_per_seg:0\nlog_num_mtt:20", STORY + "log_mtts_per_seg:3\nlog_num_mtt:24"),
+    ("adapter.overheated", "$ sudo mget_temp -d mlx5_0\n113", "$ sudo mget_temp -d mlx5_0\n62"),
+    ("pci.acs-or-iommu", "The GPU job is slow.\n$ setpci -s 19:00.0 ECAP_ACS+6.w\n001d", "The GPU job is slow.\n$ setpci -s 19:00.0 ECAP_ACS+6.w\n0000"),
+    ("pci.adapter-missing", functions(7), functions(8)),
+    ("ipoib.arp-flux", STORY + ROUTES.format(8), STORY + ROUTES.format(9)),
+    ("ipoib.connected-mode-unavailable", f"{STORY}They have ConnectX-5 cards.\npre-up echo connected > mode", f"{STORY}They have ConnectX-3 cards.\npre-up echo connected > mode"),
+    ("partition.not-member", RETRY + KEYS.format("0x7fff"), RETRY + KEYS.format("0xffff")),
+    ("partition.limited-member", MEMBERS.format(""), MEMBERS.format("=full")),
+    ("nccl.wrong-adapter", nccl("g1", HCA[0].format(""), HCA[1].format("[2]mlx5_10:1/IB")), nccl("g1", HCA[0].format("="), HCA[1].format(""))),
+    ("nccl.socket-fallback", STORY + "export NCCL_IB_DISABLE=1", STORY + "export NCCL_IB_DISABLE=0"),
+    ("ucx.wrong-device", STORY + LANES.format("mlx5_0"), STORY + LANES.format("mlx5_1")),
+    ("driver.kernel-mismatch", MODULE_FILE.format("5.14.0-362"), MODULE_FILE.format("5.14.0-427")),
 ]  # fmt: skip
 
 
@@ -81,3 +118,23 @@ def test_a_provider_that_found_no_memory_is_not_missing():
 def test_mlxlink_names_an_ethernet_state_on_infiniband_ports_too():
     polling = mlxlink("Polling").replace(": N/A", ": ETH_AN_FSM_ENABLE", 1)
     silent("adapter.wrong-port-type", "It is cabled to our InfiniBand switch.", polling)
+
+
+def test_a_state_that_any_program_might_print_is_no_port():
+    assert not diagnosis_of("Base lid: none\n$ systemctl status x\nState: down").findings
+
+
+def test_a_port_in_init_under_a_master_that_answers_is_not_proof_of_none():
+    waiting = on("cn1", "ibstat", ibstat(port(state="Initializing", lid=88)))
+    assert "sm.missing" in alarms(diagnosis_of(STORY, waiting))
+    assert "sm.missing" not in alarms(diagnosis_of(STORY, waiting, on("cn2", "sminfo", MASTER.format(1))))
+
+
+def test_text_before_a_neighbour_s_is_not_the_neighbour_s():
+    rows = "mlx5_0 port 1 ==> enp1s0 (Down)", "On a neighbour:", "mlx5_0 port 1 ==> ib0 (Up)"
+    assert len(diagnosis_of(*rows).cluster.hosts) == 2
+
+
+def test_a_message_wrapped_after_its_host_s_prefix():
+    wrapped = "[cn1:04417] [[20413,0],0] ORTE_ERROR_LOG: Data unpack would read past\nend of buffer in file x.c\n"
+    comes_first("mpi.version-mismatch", wrapped + "and\nso\non\nand on")

@@ -1,5 +1,6 @@
 """Decides which records are about the same host."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, field
@@ -12,6 +13,7 @@ from ibdoctor.model.subnet import Interface
 
 # The ports of an mlx4 card count up from its node GUID, so these low bits differ within a card.
 _PORT_BITS = 2
+_ANOTHER = re.compile(r"#|other |sister | neighbou?r| twin")
 
 
 class HostRecords(Struct):
@@ -90,7 +92,7 @@ def _without_strays(hosts: list[HostRecords]) -> list[HostRecords]:
         near = (by_guid.get(guid >> _PORT_BITS) for guid in stray.guids.values())
         owners = [host for host in near if host and not host.contradicts(stray.guids.items())][:1]
         if not owners and stray.name == UNNAMED:
-            others = (host for host in kept if host.standing is not Standing.WORKING and "#" not in host.name)
+            others = (host for host in kept if host.standing is not Standing.WORKING and not _ANOTHER.search(host.name))
             owners = [host for host in others if not host.contradicts(stray.guids.items())]
         if len(owners) == 1:
             owners[0].absorb(stray)

@@ -27,6 +27,12 @@ class Cluster(Value, frozen=True):
     def said(self, *kinds: Complaint | Remark) -> Statement | None:
         return next(iter(self.all_said(*kinds)), None)
 
+    @property
+    def doubt(self) -> Quote | None:
+        """Why to think that something is wrong. Nobody describes a cluster that works, so a description will do."""
+        said = self.said(*Complaint) or self.said(Remark.FAILURE) or self.said(Remark.DESCRIPTION)
+        return said and said.quote
+
     def context(self, quote: Quote, around: int) -> list[Quote]:
         """The quoted line with its neighbours, or the quote alone if they were not kept."""
         for excerpt in self.excerpts.get(quote.source, ()):

@@ -45,6 +45,8 @@ class Remark(Enum):
     CONTAINER = "container"
     WANTS_ETHERNET = "wants-ethernet"
     WANTS_INFINIBAND = "wants-infiniband"
+    DESCRIPTION = "description"
+    """The author has written at some length, whatever about."""
     FAILURE = "failure"
     """Something fails, and the words do not say how."""
     BATCH_SYSTEM = "batch-system"

@@ -111,3 +111,14 @@ class RefusedWrite(Value, frozen=True):
     quote: Quote
     command: str
     error: str
+
+
+class TranslationTable(Value, frozen=True):
+    """What mlx4's parameters let the adapter register."""
+
+    size: Fact[int]
+    """Bytes."""
+
+
+class AdapterTemperature(Value, frozen=True):
+    celsius: Fact[int]

@@ -1,7 +1,8 @@
 """Every reader, by the package that holds it."""
 
+import re
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from ibdoctor.model.evidence import Value
 from ibdoctor.readers.blocks import Block, Tool
 
 Reader = Callable[[Block], Iterable[Value]]
+_PROGRAM = re.compile(r"(?:^|; ?|\$\()(?:do )?(?:sudo )?([\w.-]++)")
 
 
 @cache
@@ -24,6 +26,12 @@ def by_program() -> dict[str, list[Tool]]:
         for program in tool.programs:
             table.setdefault(program, []).append(tool)
     return table
+
+
+@lru_cache(maxsize=1024)
+def for_command(command: str) -> list[Tool]:
+    """The readers of its first program, and of those that it runs after a semicolon or in a substitution."""
+    return [tool for program in _PROGRAM.findall(command) for tool in by_program().get(program, ())]
 
 
 @cache

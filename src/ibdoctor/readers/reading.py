@@ -1,6 +1,9 @@
 """The records of one document, as they are found."""
 
+import re
 from collections.abc import Iterable
+
+from msgspec.structs import replace
 
 from ibdoctor.model import limits
 from ibdoctor.model.documents import Origin, Record
@@ -8,6 +11,8 @@ from ibdoctor.model.evidence import Gap, Value
 from ibdoctor.readers import catalog
 from ibdoctor.readers.blocks import Block, Tool
 from ibdoctor.readers.logs.messages import MessageLog
+
+_COUNT = re.compile(r"\A\d++\s++")
 
 
 class Reading:
@@ -24,7 +29,9 @@ class Reading:
         self.add(Gap(self.source, because, requested=True))
 
     def run_readers(self, block: Block, anchored: Iterable[Tool] = ()) -> None:
-        by_command = catalog.by_program().get(block.command.partition(" ")[0], ())
+        if "uniq -c" in block.command:
+            block = replace(block, lines=[replace(each, body=_COUNT.sub("", each.body)) for each in block.lines])
+        by_command = catalog.for_command(block.command)
         for tool in dict.fromkeys((*by_command, *anchored)):
             label = tool.label or tool.name
             try:

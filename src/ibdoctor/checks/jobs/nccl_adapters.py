@@ -73,6 +73,22 @@ def named_adapters(job: Job) -> Iterator[Observation]:
             yield hints(WRONG_ADAPTER, host.subject(), detail, setting, none_found.quote)
 
 
+def prefix_matches(job: Job) -> Iterator[Observation]:
+    """Without a leading '=', mlx5_1 also selects mlx5_10."""
+    setting = job.setting("NCCL_IB_HCA")
+    names = tuple(each.partition(":")[0] for each in listed_in(setting))
+    if not names or not all(name[-1:].isdigit() and "_" in name and name[0] != "=" for name in names):
+        return
+    for each in job.by_host("nccl-adapters").values():
+        used = (port.partition(":")[0] for port in layers_of(each))
+        if extra := [name for name in used if name not in names and name.startswith(names)]:
+            detail = f"NCCL_IB_HCA matches by prefix, so NCCL also uses {', '.join(extra)}."
+            fix = "Start the list with '=' to match whole names."
+            yield (suggests if job.trouble else hints)(
+                WRONG_ADAPTER, each.host.subject(), detail, each.quote, setting, fix=fix
+            )
+
+
 def gpudirect(job: Job) -> Iterator[Observation]:
     channels = [each for each in job.logged("nccl-channel") if each.value("network").lower().startswith("ib")]
     if job.first("gpudirect-used") or any(each.value("direct") for each in channels) or spans_nodes(job) is False:
@@ -108,4 +124,6 @@ def blocked_dma(job: Job) -> Iterator[Observation]:
             yield stance("pci.acs-or-iommu", each.host.subject(), detail, each.quote)
 
 
-CHECKS = of_the_job(mixed_link_layers, uneven_adapters, named_adapters, gpudirect, peer_memory_module, blocked_dma)
+CHECKS = of_the_job(
+    mixed_link_layers, uneven_adapters, named_adapters, prefix_matches, gpudirect, peer_memory_module, blocked_dma
+)

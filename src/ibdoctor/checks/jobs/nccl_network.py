@@ -8,7 +8,7 @@ from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Fact
 from ibdoctor.model.observations import Observation, Stance, hints, shows, suggests
 from ibdoctor.model.statements import Complaint, Remark
-from ibdoctor.model.subjects import Place
+from ibdoctor.model.subjects import EVERYWHERE, Place
 
 FALLBACK, WRONG_INTERFACE = "nccl.socket-fallback", "nccl.wrong-interface"
 _CHOICES = ("nccl-no-library", "nccl-no-device", "nccl-channel", "nccl-network")
@@ -20,6 +20,8 @@ def sockets(job: Job) -> Iterator[Observation]:
     choices = job.by_host(*_CHOICES)
     on_sockets = [each for each in choices.values() if _network(each) == "socket"]
     if not on_sockets:
+        if not choices and not job.failure and job.cluster.doubt and (switched_off := _switch(job)):
+            yield hints(FALLBACK, EVERYWHERE, "A setting keeps NCCL off InfiniBand.", switched_off)
         return
     others = [each for each in choices.values() if _network(each) != "socket"]
     stance = _fallback_stance(job, has_others=bool(others))

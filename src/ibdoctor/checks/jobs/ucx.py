@@ -18,6 +18,7 @@ from ibdoctor.model.subjects import EVERYWHERE
 NO_VERBS, UNAVAILABLE, WRONG_DEVICE = "ucx.no-verbs", "ucx.device-unavailable", "ucx.wrong-device"
 _RDMA_TRANSPORT = re.compile(r"\b(?:rc|ud|dc|ib)(?:_\w+)?\b")
 _RDMA_PORT = re.compile(r"(\w+):(\d)\b")
+_FEW_HOSTS = 16
 _FIRST_FOR_THE_MLX_PROVIDER = (1, 7)
 _FIRST_TO_NAME = {"ConnectX-6": (1, 5), "ConnectX-7": (1, 10), "BlueField-3": (1, 15), "ConnectX-8": (1, 18)}
 
@@ -44,8 +45,7 @@ def _names_rdma(names: str) -> bool:
 def _no_rdma_offered(job: Job, host: Host, quote: Quote, *, is_listing: bool) -> Iterator[Observation]:
     """UCX also leaves out ports that are not Active, so only an Active one convicts the build."""
     ports = [port for _, port in host.ports() if port.state]
-    active = next((port.state for port in ports if port.is_active), None)
-    if active:
+    if active := next((port.state for port in ports if port.is_active), _active_infiniband(host)):
         detail = "UCX offers no RDMA transport, although a port is Active."
         yield suggests(NO_VERBS, host.subject(), detail, quote, active)
     elif is_listing and not ports:
@@ -93,6 +93,15 @@ def stray_ethernet_ports(job: Job) -> Iterator[Observation]:
             yield suggests(WRONG_DEVICE, each.subject, detail, each.quote, infiniband)
 
 
+def lanes_over_ethernet(job: Job) -> Iterator[Observation]:
+    for each in job.logged("ucx-lanes") if job.cluster.doubt else ():
+        ports = [(a, p) for host in job.cluster.hosts[:_FEW_HOSTS] for a, p in host.ports()]
+        used = (adapter for adapter, port in ports if port.is_ethernet and f"/{adapter.name}:" in each.quote.text)
+        if (adapter := next(used, None)) and not all(port.is_ethernet for _, port in ports):
+            detail = f"UCX also sends over {adapter.name}, which is an Ethernet port."
+            yield hints(WRONG_DEVICE, each.host.subject(), detail, each.quote, adapter.quote)
+
+
 def _active_infiniband(host: Host) -> Proof:
     active = (port.state for _, port in host.infiniband_ports() if port.is_active)
     return next(chain(active, (each.carrier for each in host.interfaces if value_of(each.carrier))), None)
@@ -117,5 +126,11 @@ def beneath_intel_mpi(job: Job) -> Iterator[Observation]:
 
 
 CHECKS = of_the_job(
-    beneath_intel_mpi, without_verbs, named_devices, unreachable_peers, stray_ethernet_ports, older_than_the_adapter
+    beneath_intel_mpi,
+    without_verbs,
+    named_devices,
+    unreachable_peers,
+    stray_ethernet_ports,
+    lanes_over_ethernet,
+    older_than_the_adapter,
 )

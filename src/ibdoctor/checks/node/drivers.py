@@ -113,7 +113,12 @@ def unloaded_modules(host: Host, cluster: Cluster) -> Iterator[Observation]:
     missing = [(module, need) for module, need in needs.items() if need and loaded.lacks(module)]
     for module, need in missing[-1:] if not only_ethernet(host) or absent else ():
         yield shows(MISSING, host.subject(), f"{module} is not loaded.", loaded.quote, need, values={"module": module})
-    has_stack = "ib_uverbs" in loaded.modules and not {"mlx4_ib", "mlx5_ib"}.isdisjoint(loaded.modules)
+    is_driven = not {"mlx4_ib", "mlx5_ib"}.isdisjoint(loaded.modules)
+    if not missing and is_driven and cluster.doubt and not only_ethernet(host):
+        for module in [each for each in ("ib_uverbs", "ib_umad") if loaded.lacks(each)][:1]:
+            missing = [(module, cluster.doubt)]
+            yield hints(MISSING, host.subject(), f"{module} is not loaded.", loaded.quote, values={"module": module})
+    has_stack = is_driven and "ib_uverbs" in loaded.modules
     if not missing and has_stack and not any(needs[name] and name not in loaded.modules for name in _NEEDED_FOR):
         yield rules_out(MISSING, host.subject(), "the driver and ib_uverbs are loaded")
 

@@ -5,25 +5,23 @@ from ipaddress import IPv4Network
 
 from ibdoctor.checks.check import each_host
 from ibdoctor.checks.node.ports import ports_of
+from ibdoctor.knowledge.hardware import adapter_chips, chip_named
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact, Quote, value_of
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, Stance, hints, shows, suggests
+from ibdoctor.model.observations import Observation, Stance, allows, hints, shows, suggests
 from ibdoctor.model.statements import Complaint, Remark
 from ibdoctor.model.subnet import Interface
 
 _LARGEST_DATAGRAM = 4092
-_TROUBLE_WITH_TRAFFIC = (
-    Complaint.UNREACHABLE, Complaint.JOB_FAILS, Complaint.HANG, Complaint.SLOW, Complaint.DROPS, Remark.FAILURE,
-)  # fmt: skip
 
 
 def _trouble(cluster: Cluster, *clear: Complaint) -> tuple[Stance, Quote] | None:
     """The complaints that point straight at a fault suggest it; any other only hints at it."""
     if said := cluster.said(*clear):
         return suggests, said.quote
-    said = cluster.said(*_TROUBLE_WITH_TRAFFIC)
-    return (hints, said.quote) if said else None
+    doubt = None if cluster.said(Complaint.CRASH, Complaint.NO_DEVICE) else cluster.doubt
+    return (hints, doubt) if doubt else None
 
 
 @each_host
@@ -36,6 +34,8 @@ def unconfigured(host: Host, cluster: Cluster) -> Iterator[Observation]:
     if ports and not any(each.port.is_active for each in ports):
         return
     stance, quote = trouble
+    # Verbs needs no IPoIB, and many sites leave it so.
+    stance = allows if stance is hints else stance
     for each in host.interfaces:
         subject = host.interface_subject(each.name)
         if each.name in dead or (value_of(each.enabled) and value_of(each.carrier) is False):
@@ -140,7 +140,7 @@ def uneven_peers(cluster: Cluster) -> Iterator[Observation]:
 
 
 @each_host
-def connected_mode(host: Host, _cluster: Cluster) -> Iterator[Observation]:
+def connected_mode(host: Host, cluster: Cluster) -> Iterator[Observation]:
     datagram = next((each.mode for each in host.interfaces if value_of(each.mode) == "datagram"), None)
     small = next((each.mtu for each in host.interfaces if each.mtu and not _is_connected(each)), None)
     is_mlx5 = any(
@@ -152,6 +152,14 @@ def connected_mode(host: Host, _cluster: Cluster) -> Iterator[Observation]:
             yield (suggests if datagram else hints)(
                 "ipoib.connected-mode-unavailable", host.subject(), detail, event.quote, datagram or small
             )
+        elif cluster.doubt and not host.interfaces and (is_mlx5 or _is_said_to_be_mlx5(cluster)):
+            detail = "Connected mode is configured, and this generation of adapters lacks it by default."
+            yield hints("ipoib.connected-mode-unavailable", host.subject(), detail, event.quote)
+
+
+def _is_said_to_be_mlx5(cluster: Cluster) -> bool:
+    chips = (chip_named(each.value, adapter_chips()) for each in cluster.all_said(Remark.ADAPTER_MODEL))
+    return any(chip and chip.driver == "mlx5" for chip in chips)
 
 
 def _is_connected(interface: Interface) -> bool:

@@ -11,10 +11,11 @@ from ibdoctor.model.host import Host
 from ibdoctor.model.machine import Machine
 from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
 from ibdoctor.model.pci import BusListing, PciDevice
-from ibdoctor.model.statements import Complaint
+from ibdoctor.model.statements import Complaint, Remark
 from ibdoctor.model.system import BootOptions
 
 ACS = "pci.acs-or-iommu"
+_ADAPTERS_OF_A_GPU_SERVER = 8
 _DEEPEST_PATH = 16
 _STOP_A_PROBE = ("pci.resources", "adapter.firmware-fault", "adapter.firmware-outdated")
 
@@ -69,6 +70,15 @@ def absent_adapter(host: Host, cluster: Cluster) -> Iterator[Observation]:
 
 
 @each_host
+def one_short_of_a_set(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    """GPU servers have an adapter for each of eight GPUs."""
+    functions = [each for each in Bus(host).functions if each.description and not each.is_ethernet]
+    if len(functions) == _ADAPTERS_OF_A_GPU_SERVER - 1 and (doubt := cluster.doubt):
+        detail = f"lspci shows {len(functions)} InfiniBand adapters, where such servers have {len(functions) + 1}."
+        yield hints("pci.adapter-missing", host.subject(), detail, functions[-1].quote, doubt)
+
+
+@each_host
 def logged_against_an_adapter(host: Host, _cluster: Cluster) -> Iterator[Observation]:
     """The PCI core and the IOMMU name only an address, which counts if it is an adapter's."""
     events = host.events("bar-unassigned", "bus-error", "dma-fault")
@@ -110,7 +120,8 @@ def _logged(host: Host, event: Event, finding: str, detail: str) -> Observation:
 @each_host
 def redirected_transfers(host: Host, cluster: Cluster) -> Iterator[Observation]:
     """ACS is on by default and harms only peer-to-peer traffic, so it counts only where jobs suffer."""
-    complaint = cluster.said(Complaint.SLOW, Complaint.HANG, Complaint.JOB_FAILS)
+    about_gpus = cluster.doubt and cluster.said(Remark.GPU)
+    complaint = cluster.said(Complaint.SLOW, Complaint.HANG, Complaint.JOB_FAILS) or about_gpus
     failures = host.events("work-error", "retry", "registration-failed")
     if not complaint and not failures:
         return
@@ -119,7 +130,7 @@ def redirected_transfers(host: Host, cluster: Cluster) -> Iterator[Observation]:
     switches = [bridge for device in bus.functions for bridge in bus.above(device) if bridge.parent]
     grepped = [each for each in host.all(PciDevice) if each.is_bridge and not each.address]
     redirect = next((each.acs_redirects for each in (*switches, *grepped) if value_of(each.acs_redirects)), None)
-    trouble = failures[0].quote if failures else complaint and complaint.quote
+    trouble = failures[0].quote if failures else complaint.quote if complaint else None
     stance = suggests if failures or host.events("gpudirect-used") else hints
     if redirect:
         yield stance(ACS, host.subject(), "A PCIe bridge sends peer-to-peer traffic up to the CPU.", redirect, trouble)
@@ -130,4 +141,11 @@ def redirected_transfers(host: Host, cluster: Cluster) -> Iterator[Observation]:
         )
 
 
-CHECKS = (broken_functions, absent_adapter, logged_against_an_adapter, unexplained_probe_failures, redirected_transfers)
+CHECKS = (
+    broken_functions,
+    absent_adapter,
+    one_short_of_a_set,
+    logged_against_an_adapter,
+    unexplained_probe_failures,
+    redirected_transfers,
+)

@@ -6,7 +6,7 @@ from ibdoctor.checks.check import each_host
 from ibdoctor.checks.node.ports import HostPort, ports_of
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Proof, Value, value_of
-from ibdoctor.model.hardware import PhysicalState, PortState
+from ibdoctor.model.hardware import PhysicalState
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, Stance, allows, hints, rules_out, shows, suggests
 from ibdoctor.model.statements import Complaint, Remark
@@ -131,9 +131,11 @@ def _virtual_reasons(down: HostPort) -> Iterator[Observation]:
         yield shows("link.vf-no-guid", subject, "Its GUID is zero.", missing)
     elif value_of(port.physical) is PhysicalState.LINK_UP:
         detail = "The cable has a link, and the subnet manager has not brought this virtual port up."
-        yield suggests("sm.virtualization-off", subject, detail, port.physical, port.state)
+        yield (hints if down.is_virtual else suggests)(
+            "sm.virtualization-off", subject, detail, port.physical, port.state
+        )
         if down.is_virtual:
-            yield hints("link.vf-disabled", subject, "The host's policy may hold it down.", down.state)
+            yield hints("link.vf-disabled", subject, "The host's policy may hold it down.", down.state, cost=-1)
     else:
         yield hints("link.vf-disabled", subject, "The host's policy may hold it down.", down.state)
 
@@ -144,9 +146,10 @@ def virtual_functions(host: Host, cluster: Cluster) -> Iterator[Observation]:
     functions = host.all(VirtualFunction)
     if not functions:
         return
-    is_down = any(each.is_virtual and value_of(each.port.state) is PortState.DOWN for each in ports_of(host))
+    guests = cluster.hosts[:_FEW_HOSTS]
+    is_down = any(each.is_virtual and each.is_down for guest in (host, *guests) for each in ports_of(guest))
     no_carrier = any(value_of(each.enabled) and value_of(each.carrier) is False for each in host.interfaces)
-    if not (cluster.said(*Complaint) or no_carrier):
+    if not (cluster.doubt or no_carrier):
         return
     stance = suggests if is_down or no_carrier or cluster.said(Complaint.LINK_DOWN, Complaint.UNREACHABLE) else hints
     named = [each for each in functions if each.port_guid != 0]

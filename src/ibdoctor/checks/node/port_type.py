@@ -9,7 +9,7 @@ from ibdoctor.model.evidence import Proof, value_of
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, hints, rules_out, suggests
 from ibdoctor.model.pci import PciDevice
-from ibdoctor.model.statements import Complaint, Remark
+from ibdoctor.model.statements import Remark
 
 WRONG_TYPE = "adapter.wrong-port-type"
 _NEEDS_INFINIBAND = ("no-umad-port", "sm-bind", "sm-port", "sm-port-down", "no-interface")
@@ -33,7 +33,7 @@ def ethernet_mode(cluster: Cluster) -> Iterator[Observation]:
     wanted = cluster.said(Remark.WANTS_INFINIBAND, Remark.MANAGER_RUNS, Remark.SWITCH_MODEL)
     if cluster.said(Remark.WANTS_ETHERNET) and not cluster.said(Remark.WANTS_INFINIBAND):
         return
-    complaint = cluster.said(*Complaint)
+    complaint = cluster.doubt
     peer = _unlinked_peer(cluster) if cluster.said(Remark.BACK_TO_BACK) else None
     for host in cluster.hosts:
         proof = only_ethernet(host)
@@ -57,7 +57,7 @@ def ethernet_mode(cluster: Cluster) -> Iterator[Observation]:
             yield suggests(WRONG_TYPE, host.subject(), detail, proof, peer)
         elif complaint and not is_up and any(each.chip is None or each.chip.speeds for each in ports):
             detail = "Every port is in Ethernet mode, and will not link to an InfiniBand partner."
-            yield hints(WRONG_TYPE, host.subject(), detail, proof, complaint.quote)
+            yield hints(WRONG_TYPE, host.subject(), detail, proof, complaint)
 
 
 def _unlinked_peer(cluster: Cluster) -> Proof:

@@ -1,4 +1,4 @@
-"""Settings that the kernel refused, and LNet interfaces that are down."""
+"""Single settings and readings that speak for themselves."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from ibdoctor.checks.check import each_host
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, shows, suggests
-from ibdoctor.model.system import LnetInterface, RefusedWrite
+from ibdoctor.model.observations import Observation, hints, shows, suggests
+from ibdoctor.model.system import AdapterTemperature, LnetInterface, RefusedWrite, TranslationTable
 
+_SMALL_TABLE = 64 << 30
+_TOO_HOT = 105
 _REFUSALS = (
     (
         r"connected.{0,200}/mode",
@@ -42,4 +44,21 @@ def lnet_interfaces(host: Host, _cluster: Cluster) -> Iterator[Observation]:
             yield shows("lustre.lnet-down", host.subject(), f"LNet has {interface.nid} down.", interface.up)
 
 
-CHECKS = (refused_writes, lnet_interfaces)
+@each_host
+def small_translation_table(host: Host, cluster: Cluster) -> Iterator[Observation]:
+    """It should cover twice the memory, which the text seldom gives."""
+    table = host.latest(TranslationTable)
+    if table and table.size.value <= _SMALL_TABLE and (doubt := cluster.doubt):
+        detail = f"mlx4's parameters let it register {table.size.value >> 30} GiB."
+        yield hints("verbs.mtt-limit", host.subject(), detail, table.size, doubt)
+
+
+@each_host
+def temperature(host: Host, _cluster: Cluster) -> Iterator[Observation]:
+    for reading in host.all(AdapterTemperature):
+        if reading.celsius.value >= _TOO_HOT:
+            detail = f"The adapter's chip is at {reading.celsius.value} C."
+            yield suggests("adapter.overheated", host.subject(), detail, reading.celsius)
+
+
+CHECKS = (refused_writes, lnet_interfaces, small_translation_table, temperature)

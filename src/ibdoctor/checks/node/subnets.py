@@ -5,21 +5,70 @@ from collections.abc import Iterator
 from ibdoctor.checks.check import each_host
 from ibdoctor.checks.node.ports import HostPort, ports_of
 from ibdoctor.model.cluster import Cluster
-from ibdoctor.model.evidence import Fact
+from ibdoctor.model.evidence import Fact, Quote
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, hints, suggests
 from ibdoctor.model.statements import Complaint
-from ibdoctor.model.subjects import EVERYWHERE
-from ibdoctor.model.subnet import FULL_MEMBER, LaneMap, LaneWeights, PartitionFile
+from ibdoctor.model.subjects import EVERYWHERE, Place
+from ibdoctor.model.subnet import (
+    DEFAULT_PARTITION,
+    FULL_MEMBER,
+    LaneMap,
+    LaneWeights,
+    ManagerState,
+    PartitionFile,
+    SubnetManager,
+)
 
 LIMITED = "partition.limited-member"
 _NO_TRAFFIC = (Complaint.UNREACHABLE, Complaint.JOB_FAILS, Complaint.HANG)
 _MANAGEMENT_LANE = 15
 
 
+def _no_traffic(cluster: Cluster) -> Quote | None:
+    said = cluster.said(*_NO_TRAFFIC)
+    return said.quote if said else next((event.quote for host in cluster.hosts for event in host.events("retry")), None)
+
+
+def different_masters(cluster: Cluster) -> Iterator[Observation]:
+    """Each host is answered by the master of its own subnet."""
+    masters = {
+        each.guid: (host, each)
+        for host, each in cluster.all(SubnetManager)
+        if each.state.value is ManagerState.MASTER and not each.listing
+    }
+    if len(masters) < 2 or not (trouble := _no_traffic(cluster) or cluster.doubt):
+        return
+    (first, theirs), (host, ours), *_ = masters.values()
+    if host is not first:
+        detail = f"Its master subnet manager is {ours.guid:#018x}, and that of {first.name} is {theirs.guid:#018x}."
+        stance = suggests if _no_traffic(cluster) else hints
+        yield stance("subnet.split", host.subject(), detail, ours.state, theirs.state, trouble)
+
+
+def twins_by_guid(cluster: Cluster) -> Iterator[Observation]:
+    """A card may have been moved, and a host may have two names."""
+    owners: dict[int, tuple[Host, Fact[int]]] = {}
+    for host in cluster.hosts if cluster.doubt else ():
+        for guid in (each.guid for each in host.adapters if each.guid and each.guid.value):
+            first, theirs = owners.setdefault(guid.value, (host, guid))
+            if first is not host and Place(host.name).is_named_host and Place(first.name).is_named_host:
+                detail = f"Its adapter has the same GUID as that of {first.name}."
+                yield hints("subnet.duplicate-guid", host.subject(), detail, guid, theirs)
+
+
+def wrong_key_index(cluster: Cluster) -> Iterator[Observation]:
+    for host in cluster.hosts:
+        for each in ports_of(host) if host.events("retry") else ():
+            keys = each.port.pkeys
+            if keys and keys.value[:1] == (DEFAULT_PARTITION,) and any(key & FULL_MEMBER for key in keys.value):
+                detail = "Programs use the key at index 0 unless told otherwise, and here that is a limited one."
+                yield hints("partition.not-member", each.subject, detail, keys)
+
+
 def separate_subnets(cluster: Cluster) -> Iterator[Observation]:
     """One scan may span several fabrics, so this needs word that the hosts should reach each other."""
-    complaint = cluster.said(*_NO_TRAFFIC)
+    complaint = _no_traffic(cluster)
     views = [(host, ports) for host in cluster.hosts if complaint and (ports := _managed(host))]
     if not complaint or not views:
         return
@@ -29,10 +78,10 @@ def separate_subnets(cluster: Cluster) -> Iterator[Observation]:
         port, sm_lid = ours[0]
         if managers.isdisjoint(each.value for _, each in ours):
             detail = f"Its subnet manager is LID {sm_lid.value}, and that of {first.name} is LID {theirs[0][1].value}."
-            yield suggests("subnet.split", host.subject(), detail, sm_lid, theirs[0][1], complaint.quote)
+            yield suggests("subnet.split", host.subject(), detail, sm_lid, theirs[0][1], complaint)
         elif len(ours) == len(theirs) == 1 and _share_a_lid(port, theirs[0][0]):
             detail = f"It has the same LID as {first.name}, which one subnet manager would not give out twice."
-            proof = (port.port.lid, theirs[0][0].port.lid, complaint.quote)
+            proof = (port.port.lid, theirs[0][0].port.lid, complaint)
             yield suggests("subnet.split", host.subject(), detail, *proof)
             yield hints("subnet.duplicate-lid", host.subject(), detail, *proof)
 
@@ -57,17 +106,20 @@ def limited_members(cluster: Cluster) -> Iterator[Observation]:
         for each in ports_of(host)
         if (keys := each.port.pkeys) and keys.value and not any(key & FULL_MEMBER for key in keys.value)
     ]
-    complaint = cluster.said(*_NO_TRAFFIC)
+    complaint = _no_traffic(cluster)
     is_pair = len({id(each.host) for each, _ in limited}) > 1
     if complaint or is_pair:
         for each, keys in limited:
             detail = "It is a full member of no partition, so it cannot talk to another limited member."
             stance = suggests if is_pair else hints
-            yield stance(LIMITED, each.subject, detail, keys, complaint and complaint.quote)
+            yield stance(LIMITED, each.subject, detail, keys, complaint)
     for _, file in cluster.all(PartitionFile) if complaint else ():
         if not any(rule.everyone or any(full for _, full in rule.members) for rule in file.rules):
             detail = "partitions.conf makes no host a full member of any partition."
-            yield suggests(LIMITED, EVERYWHERE, detail, file.quote, complaint and complaint.quote)
+            yield suggests(LIMITED, EVERYWHERE, detail, file.quote, complaint)
+        elif rule := next((each for each in file.rules if sum(not full for _, full in each.members) > 1), None):
+            detail = f"Several members of partition {rule.partition:#06x} are limited, as they are without =full."
+            yield hints(LIMITED, EVERYWHERE, detail, rule.quote, complaint)
 
 
 @each_host
@@ -84,4 +136,4 @@ def starved_service_levels(host: Host, cluster: Cluster) -> Iterator[Observation
             yield (hints if level else suggests)("sm.qos-mismatch", host.subject(), detail, table.lanes, served)
 
 
-CHECKS = (separate_subnets, limited_members, starved_service_levels)
+CHECKS = (different_masters, twins_by_guid, wrong_key_index, separate_subnets, limited_members, starved_service_levels)

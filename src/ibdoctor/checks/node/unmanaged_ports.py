@@ -31,7 +31,8 @@ def waiting_ports(host: Host, cluster: Cluster) -> Iterator[Observation]:
             yield from _why_unmanaged(each, ports, cluster)
         elif state is PortState.INIT:
             detail = "The link is up and the port is still Initializing: no subnet manager has configured it."
-            yield (suggests if has_active else shows)(MISSING, each.subject, detail, each.state, each.port.physical)
+            stance = hints if _knows_a_live_master(each, cluster) else suggests if has_active else shows
+            yield stance(MISSING, each.subject, detail, each.state, each.port.physical)
             yield from _why_unmanaged(each, ports, cluster)
         elif state is PortState.ARMED:
             detail = "The port is Armed: a subnet manager began to configure it and did not finish."
@@ -41,6 +42,13 @@ def waiting_ports(host: Host, cluster: Cluster) -> Iterator[Observation]:
             yield rules_out(MISSING, each.subject, "a virtual function is active, and may not query the manager")
     if only_ethernet(host):
         yield rules_out(MISSING, host.subject(), "Ethernet ports need no subnet manager")
+
+
+def _knows_a_live_master(waiting: HostPort, cluster: Cluster) -> bool:
+    """A port keeps the LID of a manager that has died, so one must be seen to answer there."""
+    lid = value_of(waiting.port.sm_lid)
+    managers = cluster.all(SubnetManager) if lid and cluster.statements else ()
+    return any(each.lid == lid and each.state.value is ManagerState.MASTER for _, each in managers)
 
 
 def _why_unmanaged(waiting: HostPort, ports: list[HostPort], cluster: Cluster) -> Iterator[Observation]:

@@ -14,6 +14,13 @@ _OF_A_FABRIC = (
     "mpi.tcp-fallback", "mpi.no-ib-transport", "nccl.socket-fallback", "driver.module-missing", "pci.adapter-missing",
     "verbs.provider-missing", "verbs.library-missing", "verbs.device-access", "link.down", "sm.missing",
 )  # fmt: skip
+_OF_A_SLOW_PATH = (
+    "link.speed-degraded",
+    "link.width-degraded",
+    "link.errors",
+    "pci.link-degraded",
+    "nccl.gpudirect-off",
+)
 
 
 def usual_suspects(cluster: Cluster) -> Iterator[Observation]:
@@ -40,7 +47,7 @@ def _contradicted(host: Host) -> Iterator[str]:
     if any(value_of(each.addresses) for each in carrying):
         yield "ipoib.not-configured"
     if any(each.values["nodes"] == "1" for each in host.events("nccl-size")):
-        yield from (*_OF_A_FABRIC, "link.speed-degraded", "link.errors", "pci.link-degraded", "nccl.gpudirect-off")
+        yield from (*_OF_A_FABRIC, *_OF_A_SLOW_PATH)
 
 
 def module_said_to_be_absent(cluster: Cluster) -> Iterator[Observation]:

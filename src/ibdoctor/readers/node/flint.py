@@ -22,7 +22,7 @@ def read(block: Block) -> Iterator[Adapter]:
         fields = Fields(body)
         yield replace(
             adapter_at(device, line),
-            guid=fields.get(lambda text: values.guid(text.partition(" ")[0]), "base guid"),
+            guid=fields.get(lambda text: values.guid(text.partition(" ")[0]), "base guid", "guids"),
             firmware=fields.get(values.word, "fw version(running)", "fw version"),
             board_id=fields.get(values.word, "psid"),
         )

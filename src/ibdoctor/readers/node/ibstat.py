@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from ibdoctor.model.evidence import Value
 from ibdoctor.model.hardware import Adapter, Port
@@ -13,12 +12,10 @@ from ibdoctor.readers.node.flattened import unflattened
 from ibdoctor.readers.node.listings import empty_listing
 
 _HEADER = re.compile(r"CA:? +['\"]?(?P<name>[\w.-]+)['\"]?$|Port (?P<port>\d{1,3}):$", re.IGNORECASE)
-_STATES = re.compile(r"State: \w+ Physical state: \w+", re.IGNORECASE)
-_LINES_OF_A_PORT = 9
 
 
 def read(block: Block) -> Iterator[Value]:
-    device, found = "", False
+    device = ""
     yield from empty_listing(block, "ibstat")
     for header, line, body in stanzas(unflattened(block.lines), _HEADER):
         fields = Fields(body)
@@ -34,20 +31,6 @@ def read(block: Block) -> Iterator[Value]:
             )
         if fields.text("physical state", "rate") or (header["port"] and fields.text("state")):
             yield _port(device, int(header["port"] or 0), fields)
-            found = True
-    if not found:
-        yield from _without_headers(block)
-
-
-def _without_headers(block: Block) -> Iterator[Port]:
-    """People cut the output down to the state lines. mlxlink has the same two, with a blank before the colon."""
-    lines = [line for line in block.lines if line.body]
-    starts = [n for n, (one, two) in enumerate(pairwise(lines)) if _STATES.fullmatch(f"{one.body} {two.body}")]
-    # A search for the ports that are down hides those that are up.
-    if not starts and block.ran("ibstat") and not re.search("down|init|-v", block.command, re.IGNORECASE):
-        starts = [n for n, line in enumerate(lines) if line.body.startswith("State: ")]
-    for number, (start, end) in enumerate(pairwise([*starts, len(lines)]), 1):
-        yield _port("", number if len(starts) > 1 else 0, Fields(lines[start : min(end, start + _LINES_OF_A_PORT)]))
 
 
 def _port(device: str, number: int, fields: Fields) -> Port:

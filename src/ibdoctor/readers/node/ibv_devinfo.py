@@ -13,7 +13,6 @@ from ibdoctor.readers.node.flattened import unflattened
 from ibdoctor.readers.node.listings import no_verbs_devices
 
 _HEADER = re.compile(r"hca_id:\s*(?P<name>[\w.-]+)|port:\s*(?P<port>\d{1,3})$", re.IGNORECASE)
-_STATE = re.compile(r"state:\s*+PORT_", re.IGNORECASE)
 
 
 def read(block: Block) -> Iterator[Value]:
@@ -34,17 +33,6 @@ def read(block: Block) -> Iterator[Value]:
             )
         if fields.text("active_mtu", "port_lid") or "PORT_" in str(fields.text("state")):
             yield _port(device, int(header["port"] or 0), fields)
-    if not device and not any(_HEADER.match(line.body) for line in block.lines):
-        yield from _grepped(block)
-
-
-def _grepped(block: Block) -> Iterator[Port]:
-    """With the headers gone, the ports can only be numbered as they come."""
-    states = [line for line in block.lines if _STATE.match(line.body)]
-    if len(states) > 1:
-        yield from (_port("", number, Fields([line])) for number, line in enumerate(states, 1))
-    elif states or (block.is_filtered and Fields(block.lines).text("active_mtu")):
-        yield _port("", 0, Fields([*states, *block.lines]))
 
 
 def _port(device: str, number: int, fields: Fields) -> Port:
@@ -56,7 +44,7 @@ def _port(device: str, number: int, fields: Fields) -> Port:
         state=fields.get(values.port_state, "state"),
         physical=fields.get(values.physical_state, "phys_state"),
         link_layer=fields.get(values.link_layer, "link_layer"),
-        speed=fields.get(_speed, "active_speed"),
+        speed=fields.get(coded_speed, "active_speed"),
         lanes=fields.get(values.lanes, "active_width"),
         active_mtu=fields.get(values.integer, "active_mtu"),
         max_mtu=fields.get(values.integer, "max_mtu"),
@@ -64,6 +52,6 @@ def _port(device: str, number: int, fields: Fields) -> Port:
     )
 
 
-def _speed(text: str) -> Speed | None:
+def coded_speed(text: str) -> Speed | None:
     code = re.search(r"\((\d{1,3})\)", text)
     return max(Speed.in_mask(int(code[1])), default=None) if code else None

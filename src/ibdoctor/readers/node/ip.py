@@ -1,4 +1,4 @@
-"""ip addr and ip link: long, brief or JSON. Only IPoIB interfaces and their virtual functions are kept."""
+"""ip addr, link and route: long, brief or JSON. Only IPoIB interfaces and their virtual functions are kept."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,7 @@ from ibdoctor.readers.node.embedded_json import printed_json
 _NAME = r"(?P<name>[\w.-]++)(?:@(?P<parent>[\w.-]++))?"
 _HEADER = re.compile(rf"(?:\d+: )?{_NAME}(?::\s++|\s++[A-Z]++\s++(?:\S++\s++)?)<(?P<flags>[A-Z_,-]*)>")
 _BRIEF_ADDRESSES = re.compile(rf"(?=ib){_NAME}\s++(?P<state>UP|DOWN)(?P<addresses>(?:\s++[\w.:]++/\d++)*+)")
+_ROUTE = re.compile(r"[\d.]++/(?P<length>\d++) dev (?P<name>ib[\w.]++) +proto kernel .{0,30}src (?P<source>[\d.]++)")
 _HARDWARE_ADDRESS = re.compile(r"\b(?:[0-9a-f]{2}:){19}[0-9a-f]{2}\b", re.IGNORECASE)
 _FUNCTION = re.compile(r"vf (\d{1,4})\b.{0,400}?(?:PORT_GUID (\S{23}), )?link-state (\w+)")
 _MOST_LINES = 12
@@ -31,8 +32,12 @@ def read(block: Block) -> Iterator[Value]:
         if header and _is_ipoib(header["name"], own):
             yield from _interface(header, own, block)
             yield from _functions(header["name"], lines[start:end])
-    for line in block.lines if block.ran("ip") else ():
-        if brief := _BRIEF_ADDRESSES.fullmatch(line.body):
+    for line in block.lines:
+        if route := _ROUTE.match(line.body):
+            address = replace(line, body=f"inet {route['source']}/{route['length']}")
+            carrier = Fact(False, line) if "linkdown" in line.body else None
+            yield Interface(line, route["name"], carrier=carrier, addresses=_addresses([address], block))
+        elif block.ran("ip") and (brief := _BRIEF_ADDRESSES.fullmatch(line.body)):
             listed = [replace(line, body=f"inet {each}") for each in brief["addresses"].split() if ":" not in each]
             carrier, addresses = Fact(brief["state"] == "UP", line), _addresses([line, *listed], block)
             yield Interface(line, brief["name"], parent=brief["parent"] or "", carrier=carrier, addresses=addresses)

@@ -10,11 +10,13 @@ _HOST = r"(?P<{}>[A-Za-z0-9][\w.-]{{0,80}}+)"
 _PROMPT = re.compile(
     r"(?:\([\w.-]+\) ?)?(?:"
     rf"\[(?:[\w.-]++@|\w{{1,32}}?(?:_at_| at )){_HOST.format('redhat')}[^\]]{{0,200}}\] ?[#$%]"
-    rf"|[\w.-]++@{_HOST.format('debian')}(?:[: ] ?[~/\w][^ #$]{{0,200}}+|:)? ?[#$%>]"
+    rf"|[\w.-]++@{_HOST.format('debian')}(?:[: ] ?[~/\w][^ #$]{{0,200}}+|\[[^ #$]{{0,200}}+|:)? ?[#$%>]"
+    rf"|(?=[a-z]){_HOST.format('bare')}[#$](?= [a-z./])"
     rf"|{_HOST.format('suse')}(?::[~/]| ~)[^ #$]{{0,200}}+ ?[#$>]"
     r"|(?:\[[^\]]{0,80}\]|(?:ba)?sh-[\d.]+|~)?\$(?= )|(?:\[[\w. ~/-]{1,80}\]|(?:ba)?sh-[\d.]+)#(?= )"
     r")\s*+(?P<command>.*)"
 )
+_STYLES = ("redhat", "debian", "suse", "bare")
 _WEAK_PROMPT = re.compile(rf"(?:{_HOST.format('host')}? ?[#$%] ?|\++ |Invoked Command: )(?P<command>.*)")
 _ARGUMENTS = re.compile(
     r"\S++(?: ?:| +(?:[-|/]|\S*\d|(?:a|addr|link|show|sel|hosts|pkeys|portinfo|net|SMIR|status)\b).*)?"
@@ -26,7 +28,7 @@ _WRAPPER = re.compile(
 )
 _COMMON_PROGRAMS = (
     "cat grep egrep tail head ls dmesg journalctl mpirun mpiexec srun sbatch ping systemctl service modprobe "
-    "export opensm mount"
+    "export opensm mount cd echo dkms ifup nvidia-smi"
 )
 
 
@@ -38,7 +40,7 @@ class Command(Value, frozen=True):
 
 def command_in(body: str) -> Command | None:
     if prompt := _PROMPT.match(body):
-        return parse_command(prompt["command"], prompt["redhat"] or prompt["debian"] or prompt["suse"] or "")
+        return parse_command(prompt["command"], next(filter(None, prompt.group(*_STYLES)), ""))
     # '#' also starts comments, and a bare word starts sentences: only a known program counts.
     weak = _WEAK_PROMPT.match(body)
     command = parse_command(weak["command"], weak["host"] or "") if weak else parse_command(body)

@@ -15,7 +15,8 @@ _STANDING = re.compile(
     re.IGNORECASE,
 )
 _ROLE = re.compile(
-    rf"\b(?:(?P<role>(?:first|second|third|other|old|new) {_MACHINE}|(?:node|host|server|machine) ?(?:[A-D]|#?\d))\b"
+    rf"\b(?:(?P<role>(?:first|second|third|other|another|sister|old|new) {_MACHINE}|(?:a|its|the) (?:neighbou?r|twin)"
+    r"|(?:node|host|server|machine) ?(?:[A-D]|#?\d))\b"
     r"|(?:^|(?:on|from|in|inside) (?:the |my |a )?)(?P<side>server|client|hypervisor|host|guest|vm|"
     r"container)(?: side)?$)",
     re.IGNORECASE,
@@ -23,6 +24,7 @@ _ROLE = re.compile(
 _NAMED = re.compile(
     r"(?:^|\b(?:[Oo]n|[Ff]rom|[Nn]ode|[Hh]ost|[Ss]erver|[Cc]lient):? |\()([a-z][\w.-]{1,60}+)(?=$|\)| \()"
 )
+_NUMBERED_HOST = re.compile(r"[g-z][a-z-]{0,15}\d{2,4}")
 _DECORATION = "=-*#_[] :"
 _MOST_WORDS = 5
 _MOST_WORDS_BEFORE_A_COLON = 16
@@ -38,7 +40,8 @@ def label_in(body: str) -> Origin | None:
     standing = Standing.UNKNOWN
     if said := _STANDING.search(text):
         standing = Standing.WORKING if "work" in (said.lastgroup or "") else Standing.FAILING
-    stands_out = introduces or text != body or said or text.lower().startswith(("on ", "from "))
+    is_alone = " " not in text and bool(_NUMBERED_HOST.fullmatch(text))
+    stands_out = is_alone or introduces or text != body or said or text.lower().startswith(("on ", "from "))
     named = _NAMED.search(text)
     if named and stands_out and is_host_name(named[1]):
         return Origin(named[1], standing=standing)

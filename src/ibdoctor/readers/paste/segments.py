@@ -117,7 +117,7 @@ def _with_wrapped_pieces_claimed(lines: Sequence[Line]) -> Iterator[Line]:
             if len(line.text) >= SHORTEST_WRAPPED_LINE:
                 following = lines[index + 1 : index + 2 + _MOST_WRAPPED_PIECES]
                 run = next((n for n, each in enumerate(following) if _starts_afresh(each)), len(following))
-                pieces = run if run <= _MOST_WRAPPED_PIECES else 0
+                pieces = run if run <= _MOST_WRAPPED_PIECES else int(following[0].body[:1].islower())
         elif pieces and not line.stamp and not line.body.endswith(":"):
             pieces -= 1
             yield replace(line, host=owner)
@@ -128,4 +128,4 @@ def _with_wrapped_pieces_claimed(lines: Sequence[Line]) -> Iterator[Line]:
 
 
 def _starts_afresh(line: Line) -> bool:
-    return bool(line.host or not line.body or command_in(line.body))
+    return bool(line.host or not line.body.strip("-") or command_in(line.body))

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from ibdoctor.knowledge.phrases import phrases
 from ibdoctor.model.evidence import Quote
-from ibdoctor.model.statements import Statement
+from ibdoctor.model.statements import Remark, Statement
 from ibdoctor.readers.blocks import Line
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\"'(])|(?<=\w{3}[.!?])(?<!etc\.)\s+|(?<=\.\.\.)\s+|$")
@@ -36,6 +36,7 @@ _NEGATION = re.compile(
 )
 _FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b(?!/)")
 _LONGEST_SENTENCE = 600
+_WORDS_OF_A_DESCRIPTION = 14
 _LONGEST_QUOTE = 160
 
 
@@ -44,6 +45,8 @@ def read_statements(lines: Sequence[Line], messages: Container[int]) -> Iterator
     for paragraph in _paragraphs(lines, messages):
         text = " ".join(line.body for line in paragraph)
         starts = [0, *accumulate(len(line.body) + 1 for line in paragraph)]
+        if text.count(" ") >= _WORDS_OF_A_DESCRIPTION:
+            yield Statement(Remark.DESCRIPTION, _quote(paragraph[0], 0))
         for start, sentence in _asserted_parts(text):
             lowered = sentence.lower()
             for phrase in phrases():

@@ -32,7 +32,11 @@ TOOLS = (
     Tool("perftest", ("BW average[", "t_typical[usec]")),
     Tool("osu", ("OSU MPI",), label="OSU benchmark"),
     Tool("device_files", ("/dev/infiniband",), ("ls",), label="/dev/infiniband"),
-    Tool("show_gids", ("n_gids_found", "INDEX GID", "INDEX\tGID"), ("show_gids",)),
+    Tool(
+        "show_gids",
+        ("n_gids_found", "INDEX GID", "INDEX\tGID", ":0000:0000:ffff:0a", ":0000:0000:ffff:c0a8", ":0000:0000:ffff:ac"),
+        ("show_gids",),
+    ),
     Tool(
         "firewall",
         ("Chain INPUT", "-P INPUT", "-A INPUT", "hook input", "firewalld.service"),

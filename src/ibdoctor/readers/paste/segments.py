@@ -30,7 +30,9 @@ def blocks(lines: Sequence[Line], host: str = "", command: str = "") -> list[Blo
             skipped = 2
         else:
             cutter.take(line)
-    return [block for block in cutter.blocks if block.lines or block.command]
+    # A command that other hosts answered did not run where it was typed, so its silence there shows nothing.
+    answered = {block.command_line for block in cutter.blocks if block.lines}
+    return [block for block in cutter.blocks if block.lines or (block.command and block.command_line not in answered)]
 
 
 class _Cutter:

@@ -14,5 +14,5 @@ if __name__ == "__main__":
         path.write_text(render(diagnose_text(examples.small_fabric().ibnetdiscover(), name="fabric.txt"), "html"))
         page = visit(browser, path, device_scale_factor=1.5).page
         evidence = page.locator("#finding-1 .passage").first.bounding_box()
-        clip = {"x": 0, "y": 0, "width": page.viewport_size["width"], "height": evidence["y"] + 190}
+        clip = {"x": 0, "y": 0, "width": page.viewport_size["width"], "height": evidence["y"] + 137}
         page.screenshot(path=ROOT / "docs/images/report.png", full_page=True, clip=clip)

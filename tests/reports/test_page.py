@@ -6,8 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from ibdoctor import diagnose, diagnose_text, render
+from ibdoctor.model.evidence import Gap
+from ibdoctor.workflows.diagnose import diagnose_documents
 from tests.lab.chromium import chromium, visit
 from tests.lab.topologies import two_levels
+from tests.live.support import DOWN, copies, judged
 from tests.reports import examples
 from tests.support import ROOT
 
@@ -61,7 +64,7 @@ def test_the_keyboard_opens_a_finding_and_copies_a_command(show, fabric):
     page.locator("#finding-2 summary").press("Enter")
     expect(page.locator("#finding-2 .body")).to_be_visible()
     page.locator("#verdict .copy").press("Enter")
-    assert page.evaluate("navigator.clipboard.readText()") == fabric.next[0].command
+    assert page.evaluate("navigator.clipboard.readText()") == fabric.findings[0].steps[0].command
 
 
 def test_it_follows_the_system_theme_and_prints_light_with_every_finding_open(show, paste):
@@ -145,6 +148,23 @@ def test_markup_in_a_node_description_stays_text(show):
         expect(page.locator(part)).to_contain_text("<img/src=x/onerror=alert(1)>")
     assert page.locator("img").count() == 0
     assert page.locator("script").count() == 2
+
+
+def test_a_node_leads_to_its_finding_and_a_peers_line_is_set_apart(show):
+    nodes = [*copies("n[1-4]"), *copies("n5", DOWN, "mlx5_1"), Gap("everything", "no route", ("n6",), requested=True)]
+    page = show(diagnose_documents(nodes))
+    notes = ["No finding"] * 4 + ["A port that should be up has no link", "Not checked: everything"]
+    expect(page.locator(".tiles span")).to_have_text(notes)
+    page.locator("#finding-1 summary").click()
+    page.locator(".tiles a", has_text="n5").click()
+    expect(page.locator("#finding-1 figcaption")).to_have_text(["n5", "n1, for comparison"])
+    expect(page.locator("#finding-1 samp", has_text="2: Polling")).to_be_visible()
+    expect(page.locator("#equipment")).to_contain_text("mlx5_[0-1]")
+
+
+def test_of_many_nodes_only_the_troubled_have_tiles(show):
+    page = show(judged(copies("n[1-70]"), copies("n71", DOWN, "mlx5_1")))
+    expect(page.locator(".tiles b")).to_have_text(["n71", "n[1-70]"])
 
 
 def test_the_pair_matrix_marks_the_slow_node_by_a_sign(show):

@@ -4,6 +4,10 @@ import io
 import pytest
 
 from ibdoctor import diagnose_text, render
+from ibdoctor.model.observations import shows
+from ibdoctor.model.subjects import Place, Subject
+from ibdoctor.reasoning.conclusion import conclude
+from tests.lab.nodes import Node
 from tests.lab.topologies import two_levels
 from tests.reports import examples
 
@@ -82,3 +86,19 @@ def test_a_node_description_is_no_formula(description):
     (row,) = rows_of(examples.hostile_fabric(description))
     assert row["from"].startswith(f"'{description}")
     assert not [cell for cell in row.values() if cell.startswith(("=", "+", "-", "@"))]
+
+
+def test_a_scan_names_the_slot(tmp_path):
+    node = Node(tmp_path, "n1").port(rate="50 Gb/sec (1X HDR)")
+    node.write("sys/bus/pci/slots/3", address="0000:11:00").write("sys/bus/pci/slots/5", address="0000:af:00")
+    (row,) = rows_of(examples.collected(node))
+    assert row["from_position"] == "slot 3 (PCI 0000:11:00.0)"
+
+
+def test_two_cables_to_one_switch_are_two_rows_though_its_ports_are_unknown():
+    spine = Place("spine01", is_switch=True)
+    missing = [
+        shows("topology.link-missing", Subject((Place(leaf, port=5, is_switch=True), spine)), "") for leaf in ("a", "b")
+    ]
+    diagnosis = conclude(diagnose_text("").cluster, missing)
+    assert [row["from"] for row in csv.DictReader(io.StringIO(render(diagnosis, "csv")))] == ["a port 5", "b port 5"]

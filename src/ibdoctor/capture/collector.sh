@@ -216,6 +216,17 @@ pci_paths() {
             folder=${folder%/*}
         done
     done 2>/dev/null
+    [ "$depth" != full ] || slots 2>/dev/null
+}
+
+slots() { # The labels on the chassis, for whoever must find the card.
+    for file in "$top"/sys/bus/pci/slots/*/address; do
+        value_of "$file"
+        slot=${file%/*}
+        for folder in $seen; do
+            case ${folder##*/} in "$value".?) printf '%s/slot:%s\n' "$folder" "${slot##*/}" ;; esac
+        done
+    done
 }
 
 system_files() {

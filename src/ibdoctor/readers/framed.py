@@ -28,7 +28,7 @@ _KERNEL_LOGS = ("dmesg", "tail")
 # These print any file, so only the text can say which reader is wanted.
 _FILE_PRINTERS = ("cat", "grep", "ls", "env")
 _LAUNCHERS = ("mpirun", "mpiexec", "srun")
-# Their lines need no context, and they are most of a large scan.
+# No known message stands in these, and they are most of a large scan.
 OWN_LISTINGS = ("sysfs", frames.NOT_CHECKED)
 _SIGNS_OF_TROUBLE = ("Warning:", "ibwarn:")
 
@@ -96,7 +96,7 @@ def _command(text: str) -> str:
 def _read_section(reading: Reading, block: Block, body: bytes, first_line: int, vocabulary: Vocabularies) -> None:
     program, host = block.command.partition(" ")[0], block.origin.host
     text = body.decode(errors="replace")
-    if text and program not in OWN_LISTINGS:
+    if text:
         reading.add(Excerpt(reading.source, first_line, text))
     if program in _KERNEL_LOGS:
         read_stream(reading, [body], vocabulary(("kernel",)), host, first_line)

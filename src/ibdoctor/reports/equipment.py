@@ -1,6 +1,7 @@
 """The hardware and software that were seen, as the tables that a support engineer asks for first."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from ibdoctor.knowledge.hardware import chip_of, switch_chips
@@ -83,6 +84,25 @@ def rate_of(port: Port) -> str:
     return _shown(port.rate, "{:g} Gb/s".format)
 
 
+def _alike_folded(rows_of: Callable[[Host], Iterator[Cells]]) -> Callable[[Host], Iterator[Cells]]:
+    """Parts of one host that differ only in their names share a row: mlx5_[0-7]."""
+
+    def folded(host: Host) -> Iterator[Cells]:
+        names: dict[Cells, list[str]] = {}
+        for row in rows_of(host):
+            names.setdefault(row[1:], []).append(row[0])
+        return ((_folded(tuple(each)), *rest) for rest, each in names.items())
+
+    return folded
+
+
+@lru_cache(1000)
+def _folded(names: tuple[str, ...]) -> str:
+    """The nodes of a cluster have the same few lists of parts."""
+    return names[0] if len(names) == 1 else fold(names)
+
+
+@_alike_folded
 def _adapters(host: Host) -> Iterator[Cells]:
     on_bus = {device.address: device for device in host.all(PciDevice)}
     for adapter in host.adapters:
@@ -91,6 +111,7 @@ def _adapters(host: Host) -> Iterator[Cells]:
         yield adapter.label, model, _shown(adapter.board_id), _shown(adapter.firmware), _shown(device and device.link)
 
 
+@_alike_folded
 def _ports(host: Host) -> Iterator[Cells]:
     for adapter, port in host.ports():
         state = (
@@ -107,6 +128,7 @@ def _ports(host: Host) -> Iterator[Cells]:
         )
 
 
+@_alike_folded
 def _interfaces(host: Host) -> Iterator[Cells]:
     for each in host.interfaces:
         carrier = _shown(each.carrier, lambda up: "yes" if up else "no")

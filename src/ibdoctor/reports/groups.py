@@ -2,7 +2,7 @@
 
 from ibdoctor.compare.groups import peer_groups
 from ibdoctor.model.cluster import Cluster
-from ibdoctor.model.peers import PeerGroup
+from ibdoctor.model.peers import PeerGroup, Variant
 from ibdoctor.reports.equipment import Table, some_names
 from ibdoctor.reports.wording import count
 
@@ -22,9 +22,14 @@ def _table(group: PeerGroup) -> Table:
             some_names(variant.hosts),
             spread.label,
             variant.value,
-            f"{spread.variants[0].value} on {count(len(spread.variants[0].hosts), 'node')}",
+            _commonest(spread.variants[0], variant),
         )
         for spread, variant in odd[:_MOST_ROWS]
     )
     title = f"Differences among {some_names(group.hosts)}"
     return Table(title, ("Nodes", "Differ in", "They have", "The commonest"), rows, len(odd) - len(rows))
+
+
+def _commonest(usual: Variant, odd: Variant) -> str:
+    others = len(set(usual.hosts).difference(odd.hosts))
+    return f"{usual.value} on {count(others, 'node') if others else 'their other adapters'}"

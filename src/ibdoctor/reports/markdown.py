@@ -55,8 +55,9 @@ def _finding(diagnosis: Diagnosis, number: int, finding: Finding) -> Iterator[st
     yield _prose(f"{finding.summary} {wording.shared_text(finding)} {wording.demoted_text(finding)}")
     yield "\n".join(f"- {_prose(f'{each.subject.label}: {each.detail}')}" for each in finding.instances[1:_SUBJECTS])
     yield _more(len(finding.instances) - _SUBJECTS)
-    quotes = [quote for each in finding.instances[:_SUBJECTS_WITH_EVIDENCE] for quote in each.evidence]
-    yield from map(_passage, passages(diagnosis.cluster, quotes[:_QUOTES]))
+    yield from map(
+        _passage, passages(diagnosis.cluster, finding, subjects=_SUBJECTS_WITH_EVIDENCE, most_quotes=_QUOTES)
+    )
     yield f"**Meaning.** {_prose(finding.meaning)}"
     yield f"**Fix.** {_prose(finding.fix)}"
 
@@ -64,7 +65,7 @@ def _finding(diagnosis: Diagnosis, number: int, finding: Finding) -> Iterator[st
 def _passage(passage: Passage) -> str:
     """Every line starts with a mark or a number of ours, so none can end the fence."""
     width = len(str(passage.rows[-1].line))
-    lines = [f"from {passage.source}"]
+    lines = [f"from {passage.source}" + ", for comparison" * passage.is_of_a_peer]
     for row in passage.rows:
         lines += ["  ..."] * row.follows_gap
         lines.append(f"{'>' if row.is_proof else ' '} {row.line:>{width}}  {row.text}")

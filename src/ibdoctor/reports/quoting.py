@@ -1,10 +1,10 @@
 """Evidence among its neighbouring lines, safe to show."""
 
-from collections.abc import Iterable
 from itertools import groupby
 
 from ibdoctor.knowledge.secrets import without_secrets
 from ibdoctor.model.cluster import Cluster
+from ibdoctor.model.diagnosis import Finding
 from ibdoctor.model.evidence import Quote, Value
 from ibdoctor.reports.wording import printable
 
@@ -22,17 +22,24 @@ class Row(Value, frozen=True):
 class Passage(Value, frozen=True):
     source: str
     rows: tuple[Row, ...]
+    is_of_a_peer: bool
+    """From a scanned node that does not have the fault."""
 
 
-def passages(cluster: Cluster, quotes: Iterable[Quote]) -> list[Passage]:
-    """One for each source, in the order first cited."""
+def passages(cluster: Cluster, finding: Finding, *, subjects: int, most_quotes: int) -> list[Passage]:
+    """The evidence on the first subjects: a passage for each source, in the order first cited."""
+    quotes = [quote for each in finding.instances[:subjects] for quote in each.evidence][:most_quotes]
+    peers = {host.name for host in cluster.hosts}.difference(finding.hosts) if finding.hosts else set()
     cited: dict[str, dict[int, Quote]] = {}
     for quote in quotes:
         cited.setdefault(quote.source, {}).setdefault(quote.line, quote)
-    return [_passage(cluster, source, proofs) for source, proofs in cited.items()]
+    return [
+        Passage(printable(source), _rows(cluster, proofs), source.rpartition("/")[2] in peers)
+        for source, proofs in cited.items()
+    ]
 
 
-def _passage(cluster: Cluster, source: str, proofs: dict[int, Quote]) -> Passage:
+def _rows(cluster: Cluster, proofs: dict[int, Quote]) -> tuple[Row, ...]:
     lines = {each.line: each.text for quote in proofs.values() for each in cluster.context(quote, _LINES_AROUND)}
     # A line too long to show whole is shown by the part that was cited.
     lines |= {line: quote.text for line, quote in proofs.items() if len(lines.get(line, "")) > _LONGEST_LINE}
@@ -42,7 +49,7 @@ def _passage(cluster: Cluster, source: str, proofs: dict[int, Quote]) -> Passage
         rows += (
             Row(line, verbatim(lines[line]), line in proofs, line == numbers[0] and bool(rows)) for line in numbers
         )
-    return Passage(printable(source), tuple(rows))
+    return tuple(rows)
 
 
 def verbatim(line: str) -> str:

@@ -44,11 +44,13 @@ class Job(Value, frozen=True):
 def work_list(diagnosis: Diagnosis, atlas: Atlas) -> list[Job]:
     """A cable with several findings is listed once, for the one that ranks first."""
     jobs, listed = [], set[Place]()
-    for finding, instance in _cable_faults(diagnosis):
+    # A cable in the wrong port is also missing from the right one, and moving it mends both.
+    for finding, instance in sorted(_cable_faults(diagnosis), key=lambda pair: pair[0].id != "topology.miswired"):
         places = _both_ends(instance, atlas)
         if listed.isdisjoint(places):
             jobs.append(_job(finding, instance, places, atlas))
-        listed.update(places)
+        # A switch whose port is unknown has other cables too.
+        listed.update(place for place in places if place.port or not place.is_switch)
     return jobs
 
 

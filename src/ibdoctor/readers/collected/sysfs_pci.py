@@ -38,6 +38,7 @@ def _device(folder: Folder, address: str, parent: str, *, is_bridge: bool) -> Pc
         link=_link(folder, "current"),
         best_link=_link(folder, "max"),
         driver=folder.fact("driver", lambda text: text.rpartition("/")[2]),
+        slot=folder.fact("slot", str),
         errors=tuple(errors),
         is_bridge=is_bridge,
     )

@@ -16,6 +16,7 @@ from ibdoctor.reports.html.cards import cards
 from ibdoctor.reports.html.fabric_map import FabricMap
 from ibdoctor.reports.html.pairs import pair_matrices
 from ibdoctor.reports.html.plots import plots
+from ibdoctor.reports.html.tiles import overview
 from ibdoctor.reports.places import Atlas
 from ibdoctor.reports.work_list import work_list
 
@@ -36,6 +37,7 @@ def render_html(diagnosis: Diagnosis) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["coded"] = _with_code
     return environment.get_template("page.html").render(
         diagnosis=diagnosis,
         wording=wording,
@@ -43,6 +45,7 @@ def render_html(diagnosis: Diagnosis) -> str:
         inventory=wording.inventory(diagnosis),
         cards=cards(diagnosis),
         map=fabric_map,
+        overview=overview(diagnosis),
         jobs=work_list(diagnosis, atlas),
         groups=group_tables(diagnosis.cluster),
         plots=plots(diagnosis),
@@ -61,6 +64,11 @@ def _assets(*names: str) -> Markup:
 
 def _digest(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+
+
+def _with_code(sentence: str) -> Markup:
+    pieces = wording.CODE_SPAN.split(wording.printable(sentence))
+    return Markup().join(Markup("<code>{}</code>").format(each) if n % 2 else each for n, each in enumerate(pieces))
 
 
 def _shown(value: object) -> object:

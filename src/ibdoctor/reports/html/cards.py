@@ -27,17 +27,12 @@ def cards(diagnosis: Diagnosis) -> list[Card]:
             number,
             finding,
             finding.instances[:_SUBJECTS],
-            _evidence(diagnosis, finding),
+            passages(diagnosis.cluster, finding, subjects=_SUBJECTS_WITH_EVIDENCE, most_quotes=_QUOTES),
             _ruled_out(diagnosis, finding),
             [(position, each) for position, each in numbered if each.id in finding.explains],
         )
         for number, finding in numbered
     ]
-
-
-def _evidence(diagnosis: Diagnosis, finding: Finding) -> list[Passage]:
-    quotes = [quote for each in finding.instances[:_SUBJECTS_WITH_EVIDENCE] for quote in each.evidence]
-    return passages(diagnosis.cluster, quotes[:_QUOTES])
 
 
 def _ruled_out(diagnosis: Diagnosis, finding: Finding) -> list[RuledOut]:

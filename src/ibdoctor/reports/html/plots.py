@@ -1,5 +1,6 @@
 """The history of the affected links, as paths in a box of WIDTH by HEIGHT."""
 
+import time
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -8,6 +9,7 @@ from ibdoctor.model.evidence import Value
 from ibdoctor.model.history import LinkHistory, Point, clock_time
 
 WIDTH, HEIGHT = 1000, 100
+_HOUR = 3600
 _MOST_LINKS = 12
 _NARROWEST_SPELL = 4
 
@@ -37,6 +39,7 @@ class Plot(Value, frozen=True):
     title: str
     start: str
     end: str
+    ticks: list[str]
     series: list[Series]
     spells: list[Spell]
 
@@ -61,8 +64,8 @@ def _duration(history: LinkHistory) -> float:
 def _plot(history: LinkHistory) -> Plot:
     first, last = history.points[0].time, history.points[-1].time
 
-    def x(time: float) -> float:
-        return round(WIDTH * min(1, max(0, (time - first) / (last - first))), 1)
+    def x(moment: float) -> float:
+        return round(WIDTH * min(1, max(0, (moment - first) / (last - first))), 1)
 
     steps = [(start, end) for start, end in pairwise(history.points) if end.time > start.time]
     series = []
@@ -84,4 +87,10 @@ def _plot(history: LinkHistory) -> Plot:
         )
         for each in history.episodes
     ]
-    return Plot(history.subject.label, clock_time(first), clock_time(last), series, spells)
+    return Plot(history.subject.label, clock_time(first), clock_time(last), _ticks(first, last), series, spells)
+
+
+def _ticks(first: float, last: float) -> list[str]:
+    """At both ends and at each quarter, where the style sheet draws a line."""
+    layout = "%H:%M:%S" if last - first < _HOUR else "%H:%M" if last - first < 24 * _HOUR else "%b %d %H:%M"
+    return [time.strftime(layout, time.localtime(first + (last - first) * quarter / 4)) for quarter in range(5)]

@@ -27,7 +27,7 @@ class Drawing {
     this.featured = [...new Set([view.chosen ?? [], view.chosen?.tier ? [] : [...this.near], inFocus].flat())];
 
     let y = 26;
-    for (const tier of tiers.toReversed()) y = this.tier(tier, y) + (tier === tiers[0] ? 16 : TIER_GAP);
+    for (const tier of tiers.toReversed()) y = this.tier(tier, y) + (tier === tiers[0] ? 16 : tier.switches.length > 1 ? TIER_GAP : TIER_GAP / 3);
     y = this.hosts(y);
     this.healthyLinks();
     this.notableLinks();
@@ -101,7 +101,7 @@ class Drawing {
       if (!hosts.length) continue;
       this.frame({ ...pod, y, height: 18 });
       const label = pod.width < 64 ? String(hosts.length) : counted(hosts.length, "host");
-      shape(this.ground, "text", { class: "folded", x: middle(pod), y: y + 9 }, label);
+      shape(this.front, "text", { class: "folded", x: middle(pod), y: y + 9 }, label);
     }
     return y + 22;
   }

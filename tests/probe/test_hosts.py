@@ -14,6 +14,7 @@ from tests.lab.debian import unpack
 from tests.support import IBDOCTOR
 
 pytestmark = pytest.mark.lab
+MPIRUN = "mpirun --allow-run-as-root --mca mpi_yield_when_idle 1 --bind-to none -np 2 -host {hosts}"
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +81,7 @@ def test_a_one_way_firewall_and_a_wrong_hosts_file_among_16_are_each_named(lab):
     assert "n07: A TCP connection to it from" in summary(report, "mpi.launch-blocked")
     assert "The other direction works" in summary(report, "mpi.launch-blocked")
     assert "resolves n03 to 10.1.0.4" in summary(report, "host.name-resolution")
-    assert "launches from it to n03" in summary(report, "host.name-resolution")
+    assert "launches from n12 to n03" in summary(report, "host.name-resolution")
     assert accused(json.loads(lab.run(IBDOCTOR, "diagnose", saved, "--format", "json").stdout)) == accused(report)
 
 
@@ -113,6 +114,15 @@ def test_a_small_mtu_and_a_filtered_interface(lab):
     assert "n03 ib0: A full-size ping to it" in summary(report, "ipoib.mtu-mismatch")
 
 
+def test_one_node_without_ipoib_is_not_health(lab):
+    lab.on("n03", "ip link set ib0 down")
+    try:
+        status, report = probe(lab, "n[01-03]")
+    finally:
+        lab.on("n03", "ip link set ib0 up")
+    assert (status, "no IPoIB interface" in json.dumps(report["not_checked"])) == (3, True)
+
+
 def test_a_missing_tool_is_not_checked(lab):
     status, report = probe(lab, "n[01-02]", "--tests", "mpi", env={"MPICC": "no-such-mpicc"})
     assert (status, accused(report)) == (3, {})
@@ -120,11 +130,24 @@ def test_a_missing_tool_is_not_checked(lab):
 
 
 def test_open_mpi_is_caught_using_tcp_and_its_limit_is_read_inside_the_job(lab):
-    launcher = "mpirun --allow-run-as-root --mca mpi_yield_when_idle 1 --bind-to none -np 2 -host {hosts} prlimit --memlock=65536"
+    launcher = f"{MPIRUN} prlimit --memlock=65536"
     _, report = probe(lab, "n[01-02]", "--tests", "mpi", "--launcher", launcher, "--timeout", "20")
     assert accused(report) == {"mpi.tcp-fallback": ["n01", "n02"], "verbs.memlock-limit": ["n01", "n02"]}
     assert "Open MPI v4" in summary(report, "mpi.measured")
     assert not list(lab.folder.glob(".ibdoctor-*"))
+
+
+def test_a_launcher_that_hangs_leaves_no_daemon_on_either_node(lab):
+    before = processes(lab)
+    command = lab.command(IBDOCTOR, "probe", "-w", "n[01-02]", "--tests", "mpi", "--launcher", MPIRUN, "--timeout", 600)
+    with (
+        lab.firewall("n01", "input", "ct state new tcp dport != 22 drop"),
+        subprocess.Popen(command, env=lab.env, stdout=subprocess.DEVNULL) as entered,
+    ):
+        wait_until(lambda: "orted" in dict(processes(lab)).values())
+        os.kill(namespaces.child_of(entered), signal.SIGINT)
+        entered.wait(30)
+        wait_until(lambda: processes(lab) <= before)
 
 
 def test_nodes_where_someone_else_computes_are_refused_unless_forced(lab):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ibdoctor.model.evidence import Gap
-from ibdoctor.model.probes import Outcome, ProbeTest, Rail, Survey, Trial
+from ibdoctor.model.probes import Endpoint, Outcome, ProbeTest, Rail, Survey, Trial
 from ibdoctor.probing.blame import End, Role, ends_of, pair_of
 
 
@@ -21,8 +21,14 @@ def off_the_rails(test: ProbeTest, nodes: Iterable[str], rails: Sequence[Rail]) 
     yield from ((node, f"it has no {lacking}") for node in nodes if node not in present)
     for rail in rails:
         for node, endpoint in rail.endpoints.items() if len(rail.endpoints) == 1 else ():
-            part = endpoint.place.interface or endpoint.place.device
-            yield node, f"no other node faces its {part}" if part else "no other node can take part"
+            yield node, _why_alone(endpoint)
+
+
+def _why_alone(endpoint: Endpoint) -> str:
+    if own := endpoint.ipoib:
+        return f"no other node is in the IP subnet of its {own.interface}, {own.address}"
+    device = endpoint.place.device
+    return f"no other node has a port to face its {device}" if device else "no other node can take part"
 
 
 def never_tested(trials: Sequence[Trial]) -> Iterator[Gap]:

@@ -58,7 +58,8 @@ class ProbeRun:
     def _test(self, test: ProbeTest, nodes: Sequence[str], live: Cluster, hardware: Hardware) -> None:
         hosts = {host.name: host for host in live.hosts}
         found = rails(test, [hosts[node] for node in nodes])
-        self._leave_out(test, off_the_rails(test, nodes, found))
+        is_in_use = any(len(rail.endpoints) > 1 for rail in found)
+        self._leave_out(test, off_the_rails(test, nodes, found), is_in_use=is_in_use)
         if len(nodes) < 2:
             return
         options = self._options
@@ -100,9 +101,9 @@ class ProbeRun:
         self.sections[start:] = sorted(self.sections[start:])
         return list(read_documents([Document.of("probe", "".join(self.sections[start:]))], self._site))
 
-    def _leave_out(self, test: ProbeTest, reasons: Iterable[tuple[str, str]]) -> None:
-        # A cluster need not have IPoIB, unless that test was asked for by name.
-        requested = bool(self._options.tests) or test is not ProbeTest.IPOIB
+    def _leave_out(self, test: ProbeTest, reasons: Iterable[tuple[str, str]], *, is_in_use: bool = False) -> None:
+        # A node need not have IPoIB, unless others have it or that test was asked for by name.
+        requested = is_in_use or bool(self._options.tests) or test is not ProbeTest.IPOIB
         self.sections += (frame_gap(Gap(f"the {test.value} test", why, (node,), requested)) for node, why in reasons)
 
 

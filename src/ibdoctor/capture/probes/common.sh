@@ -3,10 +3,14 @@
 PATH=$PATH:/usr/sbin:/sbin LC_ALL=C
 export LC_ALL
 
+# For a step whose processes leave its group.
+end_strays() { :; }
+
 end_group() {
     trap '' TERM
     kill -s TERM 0
     sleep 2
+    end_strays
     kill -s KILL 0
 }
 

@@ -48,6 +48,12 @@ explain_failure() {
         return
     fi
     reason=$(printf '%s\n' "$said" | grep -m 1 -iE "error|fail|unable|couldn't" | sed 's/^ *//')
-    report "$channel" failed "${reason:-it did not finish}"
+    case $reason in
+        *"to socket"* | *"from socket"* | *"Failed to exchange"*)
+            # No RDMA has been tried yet: the server gave up, or is of another version.
+            report "$channel" untested "perftest's two ends did not agree; compare their versions ($reason)"
+            ;;
+        *) report "$channel" failed "${reason:-it did not finish}" ;;
+    esac
     return 1
 }

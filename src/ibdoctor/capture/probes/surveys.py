@@ -19,9 +19,9 @@ def hardware(node: str, excluded: Sequence[str], patience: int) -> Step:
 
 
 def lookups(nodes: Sequence[str], patience: int) -> list[Step]:
-    """Each node looks up those that follow it, so every name is asked for equally often."""
-    count, ring = min(len(nodes) - 1, _MOST_NAMES_OF_A_NODE), [*nodes, *nodes]
+    """Each node looks up itself and those that follow it, so every name is asked for equally often."""
+    count, ring = min(len(nodes), _MOST_NAMES_OF_A_NODE), [*nodes, *nodes]
     return [
-        step(node, header("names"), "survey", ("names", *ring[after : after + count]), patience)
-        for after, node in enumerate(nodes, 1)
+        step(node, header("names"), "survey", ("names", *ring[first : first + count]), patience)
+        for first, node in enumerate(nodes)
     ]

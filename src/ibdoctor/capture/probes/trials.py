@@ -1,5 +1,6 @@
 """The steps of one trial of each test."""
 
+import secrets
 import shlex
 from collections.abc import Mapping, Sequence
 
@@ -56,17 +57,21 @@ class TrialSteps:
     def _exchange(self, sender: Endpoint, receiver: Endpoint, job: MpiJob) -> Duet:
         call = ("exchange", job.program, *job.command(sender.place.node, receiver.place.node))
 
+        mark = {"job": secrets.token_hex(8)}
+
         def client(port: str, said: str) -> Step:
             # Slurm finds its nodes without their names.
-            variables = _told(port, said) | ({"peer_addresses": ""} if job.starts_here else {})
+            variables = mark | _told(port, said) | ({"peer_addresses": ""} if job.starts_here else {})
             exports = () if job.starts_here else job.environment
             return replace(self._client(sender, receiver, "mpi", call, variables, exports), runs_here=job.starts_here)
 
-        return Duet(self._server(receiver, "mpi", ("sees", job.program)), client)
+        return Duet(self._server(receiver, "mpi", ("host", job.program), mark), client)
 
-    def _server(self, receiver: Endpoint, library: str, call: Sequence[object]) -> Step:
-        title = header("server", self._fields)
-        return step(receiver.place.node, title, library, call, self._patience, {"device": receiver.place.device})
+    def _server(
+        self, receiver: Endpoint, library: str, call: Sequence[object], variables: Mapping[str, str] | None = None
+    ) -> Step:
+        title, known = header("server", self._fields), {"device": receiver.place.device}
+        return step(receiver.place.node, title, library, call, self._patience, known | dict(variables or {}))
 
     def _client(
         self,

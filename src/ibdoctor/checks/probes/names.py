@@ -16,7 +16,7 @@ _NAMES = "host.name-resolution"
 def wrong_answers(cluster: Cluster) -> Iterator[Observation]:
     hosts = {host.name: host for host in cluster.hosts}
     owned = {host.name: {str(each.address.ip): each for each in own.routable} for host, own in cluster.all(Survey)}
-    answers = {host.name: own.addresses for host, own in cluster.all(Answers)}
+    answers = {host.name: _telling(host.name, own) for host, own in cluster.all(Answers)}
     asked = Counter(name for each in answers.values() for name in each)
     wrong: dict[str, dict[str, Fact[str]]] = {}
     for asker, each in answers.items():
@@ -36,16 +36,24 @@ def wrong_answers(cluster: Cluster) -> Iterator[Observation]:
         yield from (rules_out(_NAMES, hosts[asker].subject(), because) for asker, each in answers.items() if each)
 
 
+def _telling(asker: str, answers: Answers) -> dict[str, Fact[str]]:
+    """Debian maps a host's own name to the loopback, and launchers cope with that."""
+    return {name: it for name, it in answers.addresses.items() if name != asker or not it.value.startswith("127.")}
+
+
 def _is_wrong(answer: str, owned: Mapping[str, Address]) -> bool:
     return not answer or answer.startswith("127.") or (bool(owned) and answer not in owned)
 
 
 def _misinformed(host: Host, names: Mapping[str, Fact[str]], owned: Mapping[str, Mapping[str, Address]]) -> Observation:
-    name, answer = next(iter(names.items()))
+    name, answer = min(names.items(), key=lambda each: each[0] == host.name)
     found = f"resolves {name} to {answer.value}" if answer.value else f"finds no address for {name}"
-    detail = f"It {found}{_has(name, owned[name])}, so launches from it to {fold(names)} fail."
+    peers = [each for each in names if each != host.name]
+    effect = f"launches from {host.name} to {fold(peers)} fail" if peers else "its peers may not find their way back"
+    detail = f"It {found}{_has(name, owned[name])}, so {effect}."
+    fix = f"Correct {fold(names)} in /etc/hosts on {host.name}, or in the name service that it uses."
     proof: list[Proof] = [*list(names.values())[:3], *(each.quote for each in list(owned[name].values())[:1])]
-    return shows(_NAMES, host.subject(), detail, *proof, values={"peer": name})
+    return shows(_NAMES, host.subject(), detail, *proof, values={"peer": name}, fix=fix)
 
 
 def _unknown_to_most(

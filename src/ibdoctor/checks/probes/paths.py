@@ -10,7 +10,7 @@ from ibdoctor.model.nodesets import fold
 from ibdoctor.model.observations import Observation, hints, suggests
 from ibdoctor.model.probes import Channel, Trial
 from ibdoctor.model.subjects import Place, Subject
-from ibdoctor.probing.blame import Pair, switches_at_fault
+from ibdoctor.probing.blame import Pair, pair_of, switches_at_fault
 
 _BAD_PATH = "routing.bad-path"
 # Among a thousand pairs, some measure low twice by chance.
@@ -43,7 +43,10 @@ def bad_paths(series: Series) -> Iterator[Observation]:
 def undecided(series: Series) -> Iterator[Observation]:
     if series.ledger.good:
         for pair, trials in series.ledger.undecided().items():
-            yield _of_pair(finding_of(trials[0]), series, pair, trials, "It takes a third, good node to say which end.")
+            remark = "It takes a third, good node to say which end."
+            if any(pair_of(trial) == pair[::-1] for trial in series.ledger.good):
+                remark = f"The other direction works. {remark}"
+            yield _of_pair(finding_of(trials[0]), series, pair, trials, remark)
         return
     failures = {place.node: trial for trial in series.ledger.bad for place in (trial.receiver, trial.sender)}
     # Many sites forbid ssh between nodes, and start every job through the batch system.

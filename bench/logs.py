@@ -44,15 +44,16 @@ def write_log(path, size):
 
 
 def write_job_log(path, ranks):
+    """Each rank times out against node 7, and then has requests to nine other nodes flushed."""
     with path.open("w") as log:
         for step in range(10):
             for rank in range(ranks):
-                status, vendor = (12, 129) if step == 0 else (5, 249)
+                node = rank // 8
+                peer, status, vendor = (7, 12, 129) if step == 0 else ((node + step) % (ranks // 8), 5, 249)
                 log.write(
-                    f"{rank}: gpu{rank // 8:04}:{4000 + rank}:{5000 + rank} [{rank % 8}] "
-                    "transport/net_ib.cc:1295 NCCL WARN "
-                    f"NET/IB : Got completion from peer 10.2.0.17<{30000 + rank + step}> with error {status}, "
-                    f"opcode 0, len {rank * step}, vendor err {vendor} (Recv)\n"
+                    f"{rank}: gpu{node:04}:{4000 + rank}:{5000 + rank} [{rank % 8}] transport/net_ib.cc:1295 NCCL WARN "
+                    f"NET/IB : Got completion from peer 10.2.{peer // 250}.{peer % 250}<{30000 + rank + step}> "
+                    f"with error {status}, opcode 0, len {rank * step}, vendor err {vendor} (Recv)\n"
                 )
 
 

@@ -98,7 +98,7 @@ def test_a_name_that_is_an_ordinary_word_is_kept_until_it_is_asked_for(tmp_path,
 
 
 def test_a_copy_that_diagnoses_otherwise_is_reported(capsys):
-    assert command("redact", PASTE, "--also", "ibstatus,device") == 3
+    assert command("redact", PASTE, "--also", "EDR") == 3
     assert "diagnosis differs" in capsys.readouterr().err
 
 

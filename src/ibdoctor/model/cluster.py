@@ -1,7 +1,9 @@
 """The one body of evidence that checks look at."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
+from ibdoctor.model.events import Event
 from ibdoctor.model.evidence import Excerpt, Gap, Quote, Value
 from ibdoctor.model.fabric import Fabric
 from ibdoctor.model.host import Host, V
@@ -9,7 +11,7 @@ from ibdoctor.model.site import Site
 from ibdoctor.model.statements import Complaint, Remark, Statement
 
 
-class Cluster(Value, frozen=True):
+class Cluster(Value, frozen=True, dict=True, gc=True):
     hosts: tuple[Host, ...]
     fabric: Fabric
     statements: tuple[Statement, ...]
@@ -21,13 +23,26 @@ class Cluster(Value, frozen=True):
     def all(self, kind: type[V]) -> Iterator[tuple[Host, V]]:
         return ((host, item) for host in self.hosts for item in host.all(kind))
 
+    def events(self, *names: str) -> Iterator[tuple[Host, Event]]:
+        return (pair for name in names for pair in self._events_by_name.get(name, ()))
+
+    def first_logged(self, *names: str) -> Quote | None:
+        return next((event.quote for _, event in self.events(*names)), None)
+
+    @cached_property
+    def _events_by_name(self) -> dict[str, list[tuple[Host, Event]]]:
+        index: dict[str, list[tuple[Host, Event]]] = {}
+        for pair in self.all(Event):
+            index.setdefault(pair[1].signature.name, []).append(pair)
+        return index
+
     def all_said(self, *kinds: Complaint | Remark) -> list[Statement]:
         return [statement for statement in self.statements if statement.kind in kinds]
 
     def said(self, *kinds: Complaint | Remark) -> Statement | None:
         return next(iter(self.all_said(*kinds)), None)
 
-    @property
+    @cached_property
     def doubt(self) -> Quote | None:
         """Why to think that something is wrong. Nobody describes a cluster that works, so a description will do."""
         said = self.said(*Complaint) or self.said(Remark.FAILURE) or self.said(Remark.DESCRIPTION)

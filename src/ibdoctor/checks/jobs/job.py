@@ -46,15 +46,12 @@ class Logged(NamedTuple):
 class Job:
     def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
-        self._logged: dict[str, list[tuple[Host, Event]]] = {}
-        for pair in cluster.all(Event):
-            self._logged.setdefault(pair[1].signature.name, []).append(pair)
 
     def logged(self, *names: str) -> list[Logged]:
-        return [Logged(*pair) for name in names for pair in self._logged.get(name, ())]
+        return [Logged(*pair) for pair in self.cluster.events(*names)]
 
     def first(self, *names: str) -> Logged | None:
-        return next((Logged(*self._logged[name][0]) for name in names if name in self._logged), None)
+        return next((Logged(*pair) for pair in self.cluster.events(*names)), None)
 
     def by_host(self, *names: str) -> dict[str, Logged]:
         """The last of these messages from each host."""

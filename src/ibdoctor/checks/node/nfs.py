@@ -44,7 +44,7 @@ def unstable_kernel(cluster: Cluster) -> Iterator[Observation]:
 
 def failed_mounts(cluster: Cluster) -> Iterator[Observation]:
     """mount.nfs never names RDMA, so the failure counts only where RDMA was asked for."""
-    failures = [(host, event) for host in cluster.hosts for event in host.events("mount-failed")]
+    failures = list(cluster.events("mount-failed"))
     if not failures or not (asked := _use(cluster)):
         return
     for host, event in failures:
@@ -59,7 +59,7 @@ def failed_mounts(cluster: Cluster) -> Iterator[Observation]:
 
 def _use(cluster: Cluster) -> Quote | None:
     mounted = (mount.quote for _, mount in cluster.all(NfsMount) if mount.over_rdma)
-    logged = (event.quote for host in cluster.hosts for event in host.events("nfs-rdma", "nfs-rdma-error"))
+    logged = (event.quote for _, event in cluster.events("nfs-rdma", "nfs-rdma-error"))
     said = (statement.quote for statement in cluster.all_said(Remark.NFS_RDMA))
     return next(iter((*mounted, *logged, *said)), None)
 

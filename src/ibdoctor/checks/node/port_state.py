@@ -77,7 +77,7 @@ def _beside_working_ports(down: HostPort, linked: list[HostPort], cluster: Clust
     if len(twins) > 2 and (trouble := cluster.said(*Complaint)):
         return Expectation(hints, f"{len(twins)} ports of its kind are up", trouble.quote)
     # A second port is often spare. A second card was bought to be used, and a job may have picked it.
-    if _is_a_card_of_its_own(down, linked) and (retry := _first_retry(cluster)):
+    if _is_a_card_of_its_own(down, linked) and (retry := cluster.first_logged("retry")):
         return Expectation(hints, "a job that picks this adapter reaches nobody", retry)
     return None
 
@@ -85,10 +85,6 @@ def _beside_working_ports(down: HostPort, linked: list[HostPort], cluster: Clust
 def _is_a_card_of_its_own(down: HostPort, linked: list[HostPort]) -> bool:
     board = value_of(down.adapter.system_guid)
     return board is not None and all(value_of(each.adapter.system_guid) != board for each in linked)
-
-
-def _first_retry(cluster: Cluster) -> Proof:
-    return next((event.quote for host in cluster.hosts[:_FEW_HOSTS] for event in host.events("retry")), None)
 
 
 def _reasons(down: HostPort, cluster: Cluster) -> Iterator[Observation]:

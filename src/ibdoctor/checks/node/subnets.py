@@ -27,7 +27,7 @@ _MANAGEMENT_LANE = 15
 
 def _no_traffic(cluster: Cluster) -> Quote | None:
     said = cluster.said(*_NO_TRAFFIC)
-    return said.quote if said else next((event.quote for host in cluster.hosts for event in host.events("retry")), None)
+    return said.quote if said else cluster.first_logged("retry")
 
 
 def different_masters(cluster: Cluster) -> Iterator[Observation]:

@@ -101,6 +101,6 @@ def _grepped_details(block: Block) -> Iterator[PciDevice]:
 
 
 def _shows_every_adapter(block: Block, devices: int) -> bool:
-    if _SEARCH_FOR_ADAPTERS.search(block.command):
+    if _SEARCH_FOR_ADAPTERS.search(block.command.rpartition("grep")[2]):
         return not any("not found" in line.body for line in block.lines[:1]) and "-s" not in block.words
     return not block.is_filtered and devices >= _LEAST_DEVICES_ON_A_BUS

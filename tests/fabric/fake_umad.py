@@ -83,9 +83,8 @@ class FakeUmad:
             data = self._directed(mad, attribute, modifier)
         else:
             (lid,) = struct.unpack_from(">H", packet, 28)
-            data = self._routed(
-                next(name for name, each in self.lids.items() if each == lid), service, attribute, mad[65]
-            )
+            name = next((name for name, each in self.lids.items() if each == lid), None)
+            data = name and self._routed(name, service, attribute, mad[65])
         header = struct.pack("=II", service, 0 if data is not None else errno.ETIMEDOUT).ljust(HEADER, b"\0")
         self._answers.append(header + mad[:64] + (data or b"").ljust(192, b"\0"))
         self.most_in_flight[service] = max(self.most_in_flight.get(service, 0), len(self._answers))
@@ -100,8 +99,8 @@ class FakeUmad:
     def _directed(self, mad, attribute, modifier):
         name, entry = self._origin, 1
         for port in mad[129 : 129 + mad[7]]:
-            name, entry, _ = self.topology.devices[name].cables[port]
-            if (name, entry) in self.deaf:
+            name, entry, _ = self.topology.devices[name].cables.get(port, (None, 0, ""))
+            if name is None or (name, entry) in self.deaf:
                 return None
         device, key = self.topology.devices[name], int.from_bytes(mad[24:32])
         if key != self.mkeys.get(name, key):
@@ -114,9 +113,9 @@ class FakeUmad:
         if attribute == 0x15:
             return self._port_info(name, modifier)
         if attribute == 0x20:
-            return bytes(20) + bytes((self.managers[name],))
+            return bytes(20) + bytes((self.managers[name],)) if name in self.managers else None
         if attribute == 0xFF90:
-            return struct.pack(">4x3I", 1, 1, device.cables[modifier][2].endswith("FDR10"))
+            return struct.pack(">4x3I", 1, 1, device.cables.get(modifier, ("",))[-1].endswith("FDR10"))
         return {0x10: device.description.encode(), 0x16: b"\xff\xff"}[attribute]
 
     def _port_info(self, name, port):
@@ -149,8 +148,7 @@ class FakeUmad:
             return None
         if attribute == 0x01:
             return struct.pack(">4xI", 2 << 5)
-        assert attribute == 0x1D
-        return struct.pack(">72xQ", self.wide_counts.get((name, port), 0))
+        return struct.pack(">72xQ", self.wide_counts.get((name, port), 0)) if attribute == 0x1D else b""
 
 
 def _mode(rate):

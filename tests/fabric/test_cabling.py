@@ -60,6 +60,41 @@ def ring(switches=6):
     return topology
 
 
+def torus(side=4):
+    """Every third switch has no hosts, which makes it look like a spine."""
+    topology = Topology()
+    names = [topology.switch(f"sw{n:02}", 8) for n in range(side * side)]
+    for index, name in enumerate(names):
+        topology.link(name, 1, names[index - index % side + (index + 1) % side], 2)
+        topology.link(name, 3, names[(index + side) % len(names)], 4)
+        for port in (5, 6) if index % 3 else ():
+            topology.link(topology.host(f"node{index}{port}"), 1, name, port)
+    return topology
+
+
+def with_leaves_filled_unevenly():
+    topology = two_levels(leaves=5, hosts_per_leaf=6)
+    for leaf, port in (("leaf01", 6), ("leaf03", 5), ("leaf03", 6)):
+        topology.cut(leaf, port)
+    return topology
+
+
+def with_both_adapters_of_a_host_on_one_leaf():
+    topology = two_levels(leaves=6, hosts_per_leaf=3)
+    for index in range(18):
+        topology.devices[f"node{index + 1:03}"].description = f"gpu{index // 2} mlx5_{index % 2}"
+    return topology
+
+
+def with_a_storage_switch():
+    topology = two_levels(hosts_per_leaf=3, spare_ports=1)
+    switch = topology.switch("io1", 8)
+    for port in (1, 2):
+        topology.link(topology.host(f"oss{port}"), 1, switch, port)
+        topology.link(switch, 6 + port, f"spine0{port}", 9)
+    return topology
+
+
 def with_a_host_on_a_spine():
     topology = two_levels(spare_ports=1)
     topology.link(topology.host("manager"), 1, "spine01", 9)
@@ -74,16 +109,38 @@ def with_a_half_filled_last_leaf():
 
 
 @pytest.mark.parametrize(
-    "build", [two_levels, lambda: three_levels(3, 4), rails, ring, with_a_host_on_a_spine, with_a_half_filled_last_leaf]
+    "build",
+    [
+        two_levels,
+        lambda: three_levels(3, 4),
+        rails,
+        ring,
+        torus,
+        with_leaves_filled_unevenly,
+        with_both_adapters_of_a_host_on_one_leaf,
+        with_a_storage_switch,
+        with_a_host_on_a_spine,
+        with_a_half_filled_last_leaf,
+    ],
 )
 def test_sound_designs_raise_nothing(build):
     assert by_pattern(build()).verdict is Verdict.HEALTHY
 
 
-def test_a_missing_uplink_is_named_by_both_ports():
-    topology = three_levels(3, 4)
-    far, port = topology.cut("agg02-03", 6)
-    assert named(by_pattern(topology)) == [("topology.link-missing", [f"agg02-03 port 6 <-> {far} port {port}"])]
+@pytest.mark.parametrize(
+    ("topology", "switch", "port"),
+    [
+        (three_levels(3, 4), "agg02-03", 6),
+        (three_levels(2, 4), "agg02-03", 6),
+        (two_levels(spare_ports=2), "leaf04", 8),
+        (two_levels(leaves=6, spines=1), "leaf03", 5),
+    ],
+)
+def test_a_missing_uplink_is_named_by_both_ports(topology, switch, port):
+    far, far_port = topology.cut(switch, port)
+    diagnosis = by_pattern(topology)
+    assert named(diagnosis) == [("topology.link-missing", [f"{switch} port {port} <-> {far} port {far_port}"])]
+    assert alarms(diagnosis)
 
 
 def test_two_crossed_uplinks():
@@ -137,7 +194,24 @@ def test_a_plan_says_which_cable_to_move_where(against, form):
     topology.swap(("node007", 1), ("node011", 1))
     (found,) = against(PLANS[form], topology).findings
     assert (found.id, found.hosts) == ("topology.miswired", ("node007", "node011"))
-    assert found.fix == "Move the cable of node007 mlx5_0/1 from leaf03 port 3 to leaf02 port 3."
+    assert found.fix == (
+        "Move the cable of node007 mlx5_0/1 from leaf03 port 3 to leaf02 port 3, "
+        "and that of node011 mlx5_0/1 the other way."
+    )
+
+
+def test_a_cable_in_a_spare_port_is_one_move(against):
+    topology = two_levels(spare_ports=1)
+    topology.link("leaf02", 9, *topology.cut("leaf02", 3))
+    (found,) = against(PLANS["plain"], topology).findings
+    assert found.fix == "Move the cable of node007 mlx5_0/1 from leaf02 port 9 to leaf02 port 3."
+
+
+def test_a_narrow_uplink_outranks_errors_on_a_hosts_link():
+    topology = two_levels()
+    topology.set_rate("leaf03", 5, "1xEDR")
+    errors = "#warn: counter SymbolErrors = 65535 (threshold 10) lid 4 port 1"
+    assert alarms(diagnosis_of(topology.ibnetdiscover(), errors)) == ["link.width-degraded", "link.errors"]
 
 
 def test_a_plans_evidence_points_into_the_file(against, tmp_path):

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ibdoctor import diagnose
+from tests.fabric import demo
 from tests.lab.ibsim import Simulator
 from tests.lab.topologies import three_levels, two_levels
 from tests.support import IBDOCTOR, alarms, diagnosis_of
@@ -193,6 +194,12 @@ def test_a_job_log_and_a_sweep_in_one_command(running):
     report = json.loads(running.run(IBDOCTOR, "diagnose", "job.log", "--fabric", "--format", "json").stdout)
     assert report["findings"][0]["subjects"][:2] == ["leaf02 port 3", "node007 mlx5_0/1"]
     assert "under an hour old" in report["findings"][0]["summary"]
+
+
+def test_the_demo_finds_its_faults(capfd):
+    demo.main()
+    shown = capfd.readouterr().out
+    assert all(each in shown for each in ("sm.node-unresponsive", "link.width-degraded", "topology.link-missing"))
 
 
 def test_a_disabled_port(running):

@@ -14,6 +14,7 @@ from ibdoctor.model.rates import Speed
 from ibdoctor.model.sweeping import FabricOptions
 from ibdoctor.workflows.fabric import fabric_documents
 from tests.fabric.fake_umad import DIRECTED, PERFORMANCE, FakeUmad
+from tests.fabric.garbling import Damage, sweep_survives
 from tests.lab.topologies import two_levels
 from tests.support import alarms, diagnosis_of, faults, finding
 
@@ -212,6 +213,19 @@ def test_a_description_cannot_forge_lines(fabric):
     text = fabric.text()
     assert "\x1b" not in text
     assert diagnosis_of(text).verdict is Verdict.HEALTHY
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        pytest.param([Damage(38, 1, 96, 1)], id="a switch with cables says that all its ports are down"),
+        pytest.param([Damage(4, 1, 100, 1), Damage(7, 3, 68, 0)], id="every switch claims to be entered by port 1"),
+        pytest.param([Damage(21, 1, 92, 255), Damage(22, 1, 79, None), Damage(49, 1, 106, 1)], id="endless key tables"),
+        pytest.param([Damage(3, 1, 83, None)], id="a new GUID in every answer"),
+    ],
+)
+def test_wrong_answers_neither_break_the_sweep_nor_keep_it_going(damage):
+    sweep_survives(*damage)
 
 
 def test_a_damaged_or_newer_sweep_is_not_called_healthy(fabric):

@@ -10,6 +10,7 @@ from ibdoctor.model.diagnosis import Confidence, Finding
 from ibdoctor.model.documents import Standing
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.statements import Complaint
+from ibdoctor.model.subjects import Subject
 from ibdoctor.reasoning.candidates import Candidates
 from ibdoctor.reasoning.causes import CauseGraph, Entries
 
@@ -79,6 +80,7 @@ class _Merit:
             not finding.past,
             any(each.is_alarm for each in story),
             any(each.severity is Severity.ERROR for each in story),
+            finding.is_alarm and _is_an_uplink(finding.instances[0].subject),
             not entry.symptom,
             len(story) > 1,
             _SURENESS.index(finding.confidence),
@@ -100,3 +102,8 @@ def _without_the_long_tail(ranked: list[Finding]) -> list[Finding]:
     ]
     kept = list(dict.fromkeys(each.id for each in sorted(possible, key=lambda each: each.candidate)))[:_MOST_POSSIBLE]
     return [each for each in ranked if each.id in kept or each.is_alarm or each.severity is Severity.INFO]
+
+
+def _is_an_uplink(subject: Subject) -> bool:
+    """Many hosts share it."""
+    return len(subject.places) > 1 and all(place.is_switch for place in subject.places)

@@ -7,14 +7,19 @@ from ibdoctor.capture.fabric.attributes import NODE_INFO, PORT_INFO, is_linked
 from ibdoctor.capture.fabric.found import Found
 from ibdoctor.capture.fabric.keys import Keys
 from ibdoctor.capture.fabric.pump import TRIES, Pump, Query, Task
-from ibdoctor.model.fabric import NodeKind
+from ibdoctor.model.errors import InputError
+from ibdoctor.model.fabric import UNICAST_LIDS, NodeKind
 from ibdoctor.model.subnet import ManagerState, partition_of
 
 _LONGEST_ROUTE = 64
 _KEYS_IN_A_BLOCK = 32
+_MOST_BLOCKS_OF_KEYS = 32
 _TRIES_ON_A_DETOUR = 2
 _TRIES_ON_A_LOSSY_ROUTE = 16
 _MOST_DETOURS = 3
+# Wrong answers can make one loop of cables look like ever more switches.
+_MOST_NODES = len(UNICAST_LIDS)
+_MOST_SWITCHES_WITH_ONE_GUID = 64
 
 Step = Generator[Query, bytes | None, bool]
 """Part of a task. False if the node did not answer."""
@@ -62,6 +67,10 @@ class Discovery:
             self._add(data, b"\0")
 
     def _add(self, data: bytes, route: bytes) -> Found:
+        if len(self.nodes) >= _MOST_NODES:
+            raise InputError(
+                f"it seems to have more than the {_MOST_NODES:,} nodes that a subnet can; some give false GUIDs"
+            )
         kind, ports, guid, port_guid, pkeys, device_id, entry, vendor = attributes.identity(data)
         what = attributes.NODE_KINDS.get(kind, NodeKind.ADAPTER)
         key = self._keys.of(port_guid)
@@ -115,7 +124,7 @@ class Discovery:
         kind, _, guid, _, _, _, entry, _ = attributes.identity(data)
         namesakes = self._switches.get(guid, []) if attributes.NODE_KINDS.get(kind) is NodeKind.SWITCH else []
         far = namesakes[0] if namesakes else None
-        if guid in self._shared_guids:
+        if guid in self._shared_guids and len(namesakes) < _MOST_SWITCHES_WITH_ONE_GUID:
             far = yield from self._which_of(namesakes, entry, near, port)
         far = far or self._add(data, route)
         if far.peers.setdefault(entry, (near, port)) == (near, port):
@@ -197,7 +206,7 @@ def _read_fdr10(node: Found, port: int, tries: int) -> Step:
 def _read_pkeys(node: Found, tries: int) -> Step:
     """Managers fill the table from its start, so a block whose second half is empty is the last in use."""
     pkeys: list[int] = []
-    for block in range(-(-node.pkey_capacity // _KEYS_IN_A_BLOCK)):
+    for block in range(min(-(-node.pkey_capacity // _KEYS_IN_A_BLOCK), _MOST_BLOCKS_OF_KEYS)):
         if not (data := (yield tries, node.route, attributes.PKEY_TABLE, block, node.key)):
             return data is not None
         keys = attributes.pkey_block(data)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ibdoctor.checks.fabric.links import blanks_of
+from ibdoctor.checks.fabric.links import blanks_of, drops_at
 from ibdoctor.checks.fabric.rows import SwitchRow
 from ibdoctor.model.fabric import End, Node, Subnet
 from ibdoctor.model.observations import Observation, Stance, hints, suggests
@@ -40,20 +40,20 @@ def _skipped_names(switches: Iterable[Node], names: set[str]) -> list[str]:
 
 def _idle_ports(switch: Node) -> list[End]:
     """Those below the last port in use. Any beyond it are taken to be spare."""
-    last = max(port for port, each in switch.ports.items() if not each.status.is_down)
+    last = max((port for port, each in switch.ports.items() if not each.status.is_down), default=0)
     return [end for port in range(1, last) if (end := End(switch, port)).is_idle]
 
 
 def _dropped_alike(switches: Sequence[Node]) -> list[End]:
     """One port number that has had a link on each of the switches, and has none on any."""
     for port in switches[0].ports if len(switches) > 1 else ():
-        if all((end := End(switch, port)).is_idle and _was_up(end) for switch in switches):
+        if all((end := End(switch, port)).is_idle and drops_at(end) for switch in switches):
             return [End(switch, port) for switch in switches]
     return []
 
 
 def _absent(name: str, idle: list[list[End]]) -> Observation:
-    were_up = all(any(map(_was_up, ends)) for ends in idle)
+    were_up = all(any(map(drops_at, ends)) for ends in idle)
     detail = (
         f"No such switch answers, though the names of the others leave room for it. Each of the {len(idle)} switches "
         f"that would face it has idle ports{' that have had a link' if were_up else ''}, "
@@ -77,8 +77,3 @@ def _gone(stance: Stance, place: Place, detail: str, facing: list[End]) -> Obser
         fix=f"If a switch belongs behind {facing[0].place.label}, check its power.",
         cost=_COST_OF_A_SWITCH,
     )
-
-
-def _was_up(end: End) -> bool:
-    counted = (reading.counts.get(end.port) for reading in end.node.readings)
-    return any(counts and counts.value.get("LinkDownedCounter") for counts in counted)

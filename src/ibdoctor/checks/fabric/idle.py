@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ibdoctor.checks.fabric.links import blanks_of, numbered
+from ibdoctor.checks.fabric.links import blanks_of, drops_at, family, numbered
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Quote
@@ -57,35 +57,50 @@ def _hole(end: End) -> Observation:
     subject, detail = Subject((end.place,)), "Other leaves have a host on this port, and here it is"
     if end.status.physical is PhysicalState.DISABLED:
         return _disabled(suggests, subject, end, f"{detail} disabled.", (), 1)
-    counts = next((reading.counts.get(end.port) for reading in reversed(end.node.readings)), None)
-    drops = counts if counts and counts.value.get("LinkDownedCounter") else None
+    drops = drops_at(end)
     history = " It has had a link before." if drops else ""
     detail = f"{detail} down: the host is off, or its cable is out.{history}"
     return hints("link.down", subject, detail, end.quote, drops, values=blanks_of([end]), severity=Severity.WARNING)
 
 
 def _holes_among_hosts(subnet: Subnet) -> Iterator[End]:
-    """Only where the leaves are filled alike. The last leaf is often not full."""
-    slots: dict[Node, set[int]] = {}
+    slots: dict[str, dict[Node, set[int]]] = {}
     for link in subnet.links:
         switch, host = link.ends
         if switch.node.tier == 1 and not host.node.tier and not host.node.is_internal:
-            slots.setdefault(switch.node, set()).add(switch.port)
+            slots.setdefault(family(switch.node), {}).setdefault(switch.node, set()).add(switch.port)
+    for leaves in slots.values():
+        yield from _holes_of(leaves)
+
+
+def _holes_of(slots: dict[Node, set[int]]) -> Iterator[End]:
+    """Only where leaves that are named alike are also filled alike. The last leaf is often not full."""
     users = Counter(port for ports in slots.values() for port in ports)
     usual = {port for port, count in users.items() if count >= _SHARE_THAT_MAKES_A_RULE * (len(slots) - 1)}
-    last = max(slots, key=lambda leaf: numbered(leaf.name), default=None)
+    last = max(slots, key=lambda leaf: numbered(leaf.name))
     holes = [
         End(leaf, port)
         for leaf, ports in slots.items()
         for port in usual - ports
         if End(leaf, port).is_idle and (leaf is not last or port < max(ports))
     ]
-    is_alike = len(slots) > 2 or len(usual) == max(usual, default=0)
+    is_filled_in_order = usual == set(range(min(usual, default=1), max(usual, default=0) + 1))
+    is_alike = users.keys() == usual and is_filled_in_order
     # In a large fabric some hosts are always off. Their ports are worth naming only when they are disabled.
     are_few = len(holes) <= min(_FEW, users.total() / 4)
-    for end in holes if is_alike and (are_few or len(holes) <= _RARE * users.total()) else ():
-        if are_few or (end.status.physical is PhysicalState.DISABLED and len(usual - slots[end.node]) <= _FEW):
+    for end in holes if are_few or len(holes) <= _RARE * users.total() else ():
+        if end.status.physical is PhysicalState.DISABLED:
+            if (is_alike or len(slots) > 2) and len(usual - slots[end.node]) <= _FEW:
+                yield end
+        elif are_few and (drops_at(end) or (is_alike and _stands_out(end, slots, len(holes)))):
             yield end
+
+
+def _stands_out(hole: End, slots: dict[Node, set[int]], holes: int) -> bool:
+    """A leaf that merely has fewer hosts lacks its last ports."""
+    is_between_hosts = hole.port < max(slots[hole.node])
+    others = [ports for leaf, ports in slots.items() if leaf is not hole.node]
+    return is_between_hosts or (holes == 1 and len(others) >= _FEW and all(hole.port in ports for ports in others))
 
 
 CHECKS = (idle_ports,)

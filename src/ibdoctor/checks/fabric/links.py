@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ibdoctor.knowledge.faceplates import faceplate_label
 from ibdoctor.knowledge.hardware import Chip, chip_with_id, switch_chips
+from ibdoctor.model.evidence import Quote
 from ibdoctor.model.fabric import End, Fabric, Node, Subnet
 
 _DIGITS = re.compile(r"\d+")
@@ -54,3 +55,9 @@ def chip_in(node: Node) -> Chip | None:
 def numbered(name: str) -> list[str | int]:
     """A key that sorts leaf9 before leaf10."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d{1,9})", name))]
+
+
+def drops_at(end: End) -> Quote | None:
+    """The line that shows that the port has had a link, and lost it."""
+    counted = (reading.counts.get(end.port) for reading in reversed(end.node.readings))
+    return next((counts.quote for counts in counted if counts and counts.value.get("LinkDownedCounter")), None)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ibdoctor.checks.fabric.absent_switches import absent_switches
 from ibdoctor.checks.fabric.idle import absent_cable
-from ibdoctor.checks.fabric.links import cost_at, numbered
-from ibdoctor.checks.fabric.rows import SwitchRow, switch_rows
+from ibdoctor.checks.fabric.links import cost_at, family, numbered
+from ibdoctor.checks.fabric.rows import SwitchRow, is_a_tree, switch_rows
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.fabric import End, Fabric, Node, Subnet
 from ibdoctor.model.observations import Observation, Stance, hints, suggests
@@ -15,6 +15,7 @@ from ibdoctor.model.subjects import Subject
 MISWIRED = "topology.miswired"
 _MOST_STRAYS_PER_UPLINK = 0.25
 _MOST_SLIPS = 2
+_FEWEST_TO_MAKE_A_RULE = 3
 
 
 def cabling_pattern(cluster: Cluster) -> Iterator[Observation]:
@@ -23,7 +24,7 @@ def cabling_pattern(cluster: Cluster) -> Iterator[Observation]:
     if any(cable.is_planned and all(end.ends and end.is_switch for end in cable.ends) for cable in fabric.intended):
         return
     for subnet in fabric.subnets:
-        rows = [row for row in switch_rows(subnet) if row.is_regular] if subnet.complete else []
+        rows = [row for row in switch_rows(subnet) if row.is_regular] if subnet.complete and is_a_tree(subnet) else []
         for row in rows:
             yield from _missing_uplinks(row)
             yield from _crossed_uplinks(fabric, row)
@@ -55,7 +56,9 @@ def _stance_on_fewer(row: SwitchRow, switch: Node) -> Stance | None:
     is_spread = profile.keys() == usual.keys() and len(set(profile.values())) == 1
     if is_spread and (len(usual) > 1 or profile.total() * 2 <= usual.total()):
         is_full = _ports_below(row, switch) >= max(_ports_below(row, each) for each in row.uplinks)
-        return hints if is_full else None
+        has_namesakes = any(family(each) == family(switch) for each in row.uplinks if each is not switch)
+        is_the_exception = row.lacks_one_cable and len(row.uplinks) > _FEWEST_TO_MAKE_A_RULE
+        return (suggests if is_the_exception else hints) if is_full and has_namesakes else None
     return suggests if profile.total() * 2 >= usual.total() and not profile - usual else hints
 
 
@@ -76,8 +79,14 @@ def _gaps_of(row: SwitchRow, switch: Node) -> Iterator[tuple[Node, End]]:
 
 def _vacant_ports(row: SwitchRow, upper: Node, count: int) -> list[End]:
     """The far ends of the missing cables, if just that many ports are free among those that the row uses."""
-    used = sorted(end.port for ports in row.uplinks.values() for end in ports.values() if end.node is upper)
-    for ports in (range(used[0], used[-1]), range(1, used[-1]), range(1, max(upper.port_count, *upper.ports) + 1)):
+    far_ends = [end for ports in row.uplinks.values() for end in ports.values()]
+    used = sorted(end.port for end in far_ends if end.node is upper)
+    for ports in (
+        range(used[0], used[-1]),
+        range(1, used[-1]),
+        sorted({end.port for end in far_ends}),
+        range(1, max(upper.port_count, *upper.ports) + 1),
+    ):
         if len(vacant := [End(upper, port) for port in ports if End(upper, port).is_idle]) == count:
             return vacant
     return [End(upper, 0)] * count

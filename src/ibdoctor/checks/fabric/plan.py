@@ -1,6 +1,7 @@
 """The cabling against a plan, or against an earlier scan."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from ibdoctor.checks.fabric.idle import absent_cable
 from ibdoctor.checks.fabric.links import blanks_at, cost_at
@@ -71,10 +72,21 @@ class _Comparison:
                         f"in {self._source} it goes to {wanted.place.label}.",
                         end.quote,
                         cable.quote,
-                        fix=f"Move the cable of {end.place.label} from {far.place.label} to {wanted.place.label}.",
+                        fix=self._move(end, far, wanted),
                         cost=cost_at(self._fabric, end),
                     )
         return None
+
+    def _move(self, end: End, far: End, wanted: Intended) -> str:
+        squatter = self._fabric.far_end(wanted.ends[0]) if len(wanted.ends) == 1 else None
+        move = f"Move the cable of {end.place.label} from {far.place.label} to {wanted.place.label}"
+        if squatter and far in self._meant_for.get(squatter, ()):
+            return f"{move}, and that of {squatter.place.label} the other way."
+        return f"{move}."
+
+    @cached_property
+    def _meant_for(self) -> dict[End, tuple[End, ...]]:
+        return {end: far.ends for cable in self._wanted for near, far in cable.both_ways for end in near.ends}
 
     def _missing(self, cable: IntendedCable, end: End, far: Intended) -> Iterator[Observation]:
         other = self._fabric.far_end(end)

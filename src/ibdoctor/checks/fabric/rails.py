@@ -13,7 +13,8 @@ _SHARE_THAT_MAKES_A_RAIL = 2 / 3
 def rail_cabling(cluster: Cluster) -> Iterator[Observation]:
     for subnet in cluster.fabric.subnets:
         hosts = _multi_rail_hosts(subnet) if subnet.complete else []
-        rails = _rails([link for links in hosts for link in links])
+        spread = sum(len({link.ends[0].node for link in links}) == len(links) for links in hosts)
+        rails = _rails([link for links in hosts for link in links]) if spread * 2 > len(hosts) else {}
         for links in hosts if rails else ():
             yield from _off_their_rails(links, rails)
 

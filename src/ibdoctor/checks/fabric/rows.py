@@ -11,6 +11,9 @@ Uplinks = Mapping[int, End]
 """By a switch's own port."""
 
 _SHARE_OF_A_REGULAR_ROW = 2 / 3
+_SHARE_WITHIN_A_TIER = 0.1
+_SHARE_OF_HOSTS_ABOVE_THE_LEAVES = 0.15
+_PAIRS_OF_A_TRIANGLE = 3
 
 
 @dataclass
@@ -48,6 +51,11 @@ class SwitchRow:
         return len(set(self.usual.values())) == 1
 
     @cached_property
+    def lacks_one_cable(self) -> bool:
+        differences = ((profile - self.usual) + (self.usual - profile) for profile in self.profiles.values())
+        return self.is_even and sum(each.total() for each in differences) == 1
+
+    @cached_property
     def is_regular(self) -> bool:
         profiles = self.profiles.values()
         if len(profiles) < 2 or not self.usual:
@@ -55,7 +63,9 @@ class SwitchRow:
         conforming = sum(profile == self.usual for profile in profiles)
         cells = sum(profile[upper] == count for profile in profiles for upper, count in self.usual.items())
         is_mostly_even = self.is_even and conforming >= max(2, len(profiles) / 2)
-        return is_mostly_even or cells >= _SHARE_OF_A_REGULAR_ROW * len(profiles) * len(self.usual)
+        return (
+            is_mostly_even or self.lacks_one_cable or cells >= _SHARE_OF_A_REGULAR_ROW * len(profiles) * len(self.usual)
+        )
 
 
 def switch_rows(subnet: Subnet) -> list[SwitchRow]:
@@ -77,3 +87,13 @@ def switch_rows(subnet: Subnet) -> list[SwitchRow]:
         for each in key:
             row_under.setdefault(each, key)
     return list(rows.values())
+
+
+def is_a_tree(subnet: Subnet) -> bool:
+    """In a torus, a mesh or a dragonfly, many cables stay within a tier, and every tier has hosts."""
+    cables = [link.ends for link in subnet.cables()]
+    pairs = {frozenset((near.node, far.node)) for near, far in cables if far.node.tier}
+    level = sum(len({node.tier for node in pair}) == 1 for pair in pairs)
+    hosts = Counter(near.node.tier > 1 for near, far in cables if not far.node.tier)
+    is_layered = level <= max(len(pairs) > _PAIRS_OF_A_TRIANGLE, _SHARE_WITHIN_A_TIER * len(pairs))
+    return is_layered and hosts[True] <= _SHARE_OF_HOSTS_ABOVE_THE_LEAVES * hosts.total()

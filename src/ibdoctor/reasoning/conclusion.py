@@ -15,7 +15,7 @@ from ibdoctor.reasoning.causes import CauseGraph, Entries
 from ibdoctor.reasoning.demotion import demote_shared_faults
 from ibdoctor.reasoning.ignoring import IgnoreList
 from ibdoctor.reasoning.merging import findings_of
-from ibdoctor.reasoning.next_steps import next_steps, with_steps
+from ibdoctor.reasoning.next_steps import beyond_a_snapshot, next_steps, with_steps
 from ibdoctor.reasoning.places import PlaceIndex
 from ibdoctor.reasoning.ranking import rank
 
@@ -47,7 +47,7 @@ def conclude(cluster: Cluster, observations: Iterable[Observation], failures: Se
     return Diagnosis(
         findings=tuple(findings),
         ruled_out=_ruled_out(by_stance[Stance.RULES_OUT], findings, entries),
-        next=next_steps(findings),
+        next=next_steps(findings) or beyond_a_snapshot(findings, cluster),
         not_checked=(*merged_gaps((*cluster.gaps, *_gaps(by_stance[Stance.CANNOT_TELL]))), *failures),
         ignored=ignored.counts(),
         cluster=cluster,

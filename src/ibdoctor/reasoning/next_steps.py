@@ -50,6 +50,19 @@ def next_steps(findings: Sequence[Finding]) -> tuple[Step, ...]:
     return tuple(steps[command] for command in sorted(scores, key=lambda command: -scores[command])[:_MOST_STEPS])
 
 
+def beyond_a_snapshot(findings: Sequence[Finding], cluster: Cluster) -> tuple[Step, ...]:
+    """Nodes that fail and show no fault call for a test against nodes that work."""
+    named = [host for host in cluster.hosts if host.subject().places[0].is_named_host]
+    failing = [host.name for host in named if host.standing is Standing.FAILING]
+    if not failing or "probe" in cluster.tools or any(each.severity is not Severity.INFO for each in findings):
+        return ()
+    others = [host.name for host in named if host.standing is not Standing.FAILING]
+    nodes = [*failing, *others[: _NODES_THAT_NAME_A_CULPRIT - 1]]
+    command = fill_command("ibdoctor probe -w {nodes}", {"nodes": fold(nodes) if len(nodes) > 1 else ""})
+    why = "finds faults that only a test shows; on idle nodes, add --tests bandwidth,mpi"
+    return (Step(command, "", why, ""),)
+
+
 def _was_run(test: Test, tools: Sequence[str]) -> bool:
     return bool(test.tool) and any(test.tool in label.split() for label in tools)
 

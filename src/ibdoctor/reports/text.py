@@ -48,13 +48,17 @@ def _one_screen(page: Page, diagnosis: Diagnosis, faults: Sequence[Finding]) -> 
         steps = [
             step for step in diagnosis.next if step.tests in story or any(step.tests == each.id for each in rivals)
         ]
-        _conclusions(page, diagnosis.ruled_out, steps[:1], _RULED_OUT)
+        # A probe or a watch often settles it where the first command, which needs no ibdoctor, only narrows it.
+        own = [step for step in steps if step.command.startswith(("ibdoctor probe", "ibdoctor watch"))]
+        _conclusions(page, diagnosis.ruled_out, list(dict.fromkeys(steps[:1] + own[:1])), _RULED_OUT)
         page.labelled("Fix", top.fix)
         others = [
             each
             for each in others
             if each is not top and each not in symptoms[:2] and each not in rivals[:_OTHER_FINDINGS]
         ]
+    else:
+        _conclusions(page, (), diagnosis.next)
     shown = 0
     for finding in others[:_OTHER_FINDINGS]:
         if len(page.lines) > _SCREEN_LINES - 10:

@@ -3,9 +3,10 @@
 import tempfile
 from pathlib import Path
 
-from bench.timing import IBDOCTOR, compare
+from bench.timing import IBDOCTOR, against_target, compare
 from ibdoctor.capture.scans import write_scan
 from ibdoctor.model.documents import Document
+from ibdoctor.reports.formats import FORMATS
 from tests.reports import examples
 
 PODS = 31
@@ -43,9 +44,10 @@ def _write_scan(path, folder):
 
 
 def _compare_formats(title, source, folder):
-    formats = ("json", "html", "markdown", "csv")
-    compare(title, {each: [IBDOCTOR, "diagnose", source, "--format", each, "-o", folder / each] for each in formats})
-    print(f"  the page has {(folder / 'html').stat().st_size / 1e6:.2f} MB")
+    formats = ("json", *(each for each in FORMATS if each != "json"))
+    commands = {each: [IBDOCTOR, "diagnose", source, "--format", each, "-o", folder / each] for each in formats}
+    against_target(compare(title, commands), "html", at_most=2)
+    print(f"  the page has {(folder / 'html').stat().st_size / 1e6:.2f} MB (target: under 10)")
 
 
 if __name__ == "__main__":

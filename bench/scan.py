@@ -1,12 +1,13 @@
 """check against bare Python, scan against clush, and a saved scan of 10,000 nodes against one of 1,000."""
 
 import shlex
+import subprocess
 import sys
 import tempfile
 from itertools import chain
 from pathlib import Path
 
-from bench.timing import BARE_PYTHON, IBDOCTOR, compare
+from bench.timing import BARE_PYTHON, IBDOCTOR, against_target, compare
 from ibdoctor.capture.collector import script
 from ibdoctor.capture.scans import held, write_scan
 from tests.lab.nodes import Cluster, Node
@@ -15,16 +16,22 @@ from tests.live.support import DOWN, copies, text_of
 
 HOSTS = 100
 PORTS = 4
+BOOT_LOG = """\
+[    5.1] mlx5_core 0000:11:00.0: firmware version: 20.39.1002
+[    5.2] mlx5_core 0000:11:00.0: 252.048 Gb/s available PCIe bandwidth (16.0 GT/s PCIe x16 link)
+[    5.3] mlx5_core 0000:11:00.0: Port module event: module 0, Cable plugged
+[   15.4] IPv6: ADDRCONF(NETDEV_CHANGE): ib0: link becomes ready"""
 
 
 def check(folder):
-    node = Node(folder / "node", adapters=8).daemon()
+    node = Node(folder / "node", adapters=8).daemon().write("var/log", dmesg=BOOT_LOG)
     commands = {
         "python -c pass": BARE_PYTHON,
         "ibdoctor check": [IBDOCTOR, "check", "--root", node.root],
         "ibdoctor check --for nhc": [IBDOCTOR, "check", "--root", node.root, "--for", "nhc"],
     }
-    compare("check, on a fake node with eight ports", commands, rounds=15)
+    timings = compare("check, on a fake node with eight ports and a kernel log", commands, rounds=21)
+    against_target(timings, "ibdoctor check", at_most=12)
 
 
 def live_scan(folder):
@@ -38,7 +45,8 @@ def live_scan(folder):
             "clush, the same script": f"{clush} < {folder}/collector",
             "ibdoctor scan": [IBDOCTOR, "scan", "-w", nodes, f"--ssh-options=-F {config}"],
         }
-        compare(f"{HOSTS} hosts over ssh on loopback, {PORTS} ports each", commands)
+        timings = compare(f"{HOSTS} hosts over ssh on loopback, {PORTS} ports each", commands)
+    against_target(timings, "ibdoctor scan", at_most=1.2)
 
 
 def saved_scans(folder):
@@ -53,7 +61,14 @@ def saved_scans(folder):
         with (folder / f"{count}.tgz").open("wb") as stream:
             write_scan(stream, [held(node.name, text_of(node).encode()) for node in nodes])
         commands[f"{count:,} nodes"] = [IBDOCTOR, "diagnose", folder / f"{count}.tgz"]
-    compare(f"diagnose a saved scan, {PORTS} ports a node, 2% of nodes faulty", commands, rounds=1)
+    timings = compare(f"diagnose a saved scan, {PORTS} ports a node, 2% of nodes faulty", commands)
+    against_target(timings, "10,000 nodes", at_most=12)
+    print(f"  {timings['10,000 nodes'].megabytes:,.0f} MB (target: under 2,000)")
+    answer = subprocess.run(commands["10,000 nodes"], capture_output=True, text=True).stdout
+    print(f"  the answer has {len(answer.splitlines())} lines (target: one screen)")
+    scan = folder / "1000.tgz"
+    commands = {"diagnose": commands["1,000 nodes"], "diff with another scan": [IBDOCTOR, "diff", scan, scan]}
+    compare("diff, on saved scans of 1,000 nodes", commands)
 
 
 def run():

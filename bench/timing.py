@@ -44,3 +44,9 @@ def compare(title, commands, rounds=3, **options):
     for name, each in timings.items():
         print(f"  {name:<44}{each.seconds:9.3f} s{each.seconds / base:8.2f}x{each.megabytes:8.0f} MB", flush=True)
     return timings
+
+
+def against_target(timings, name, at_most):
+    """Prints one of `compare`'s ratios beside its target."""
+    base, first = next(iter(timings.items()))
+    print(f"  {name} takes {timings[name].seconds / first.seconds:.2f} times {base} (target: at most {at_most})")

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from ibdoctor import Verdict
+from ibdoctor import Verdict, render
 from ibdoctor.checks.running import EVERY_CHECK, OF_ONE_NODE, run_checks
 from ibdoctor.cli.main import main
 from ibdoctor.knowledge import drain
@@ -137,6 +137,31 @@ def test_the_site_edits_the_list_but_cannot_drain_for_a_shared_cause(node):
 )
 def test_expectations(node, damage, expected, reason):
     assert drained_for(damage(node), expect=(expected,)) == reason
+
+
+HDR100, EDR = {"rate": "100 Gb/sec (2X HDR)"}, {"rate": "100 Gb/sec (4X EDR)"}
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda node: node.port(3, **HDR100), [("link.width-degraded", "likely")]),
+        (lambda node: node.port(3, **EDR), [("link.speed-degraded", "possible")]),
+        (lambda node: node.adapter(3, fw_ver="20.31.1014"), [("adapter.firmware-mismatch", "proven")]),
+        (lambda node: node.port(3, **HDR100).port(4, **HDR100), []),
+        (lambda node: node.port(3, sm_lid="0x9", **EDR), []),
+        (lambda node: node.port(3, **HDR100).adapter(3, board_id="MT_0000000222", fw_ver="20.31.1014"), []),
+    ],
+    ids=["narrow", "slow", "firmware", "two of them", "another subnet", "another board"],
+)
+def test_an_adapter_is_compared_with_its_twins_and_never_drains_for_it(tmp_path, change, expected):
+    diagnosis = check(root=change(Node(tmp_path, adapters=5)).root)
+    found = [(each.id, each.confidence.value) for each in diagnosis.findings if not each.candidate]
+    assert (found, reason_to_drain(diagnosis)) == (expected, None)
+
+
+def test_a_node_with_no_adapter_says_so(tmp_path):
+    assert render(check(root=Node(tmp_path, adapters=0).root)).startswith("No InfiniBand port was found.")
 
 
 def test_an_empty_root_is_undecided_and_borrows_nothing_from_this_machine(tmp_path):

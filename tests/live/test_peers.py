@@ -1,6 +1,6 @@
 import pytest
 
-from ibdoctor import Confidence, Severity, Verdict
+from ibdoctor import Confidence, Severity, Verdict, render
 from ibdoctor.model.site import Site
 from ibdoctor.workflows.diagnose import diagnose_documents
 from tests.lab.nodes import CONNECTX3
@@ -57,7 +57,7 @@ def test_a_healthy_mixture_raises_nothing(groups):
 
 
 def test_a_port_that_peers_use_is_not_called_unused():
-    assert "link.unused" not in [each.id for each in judged(copies("n[1-4]"), copies("n5", DOWN, "mlx5_1")).findings]
+    assert "link.unused" not in render(judged(copies("n[1-4]"), copies("n5", DOWN, "mlx5_1")), "json")
 
 
 def test_a_cable_in_the_other_port_is_no_fault():
@@ -176,8 +176,34 @@ def test_a_search_for_down_ports_does_not_show_that_none_is_up():
     assert faults(diagnosis_of(gathered("ibstat | grep Down", "State: Down", "State: Down"))) == []
 
 
-def test_loose_rates_in_another_order_are_no_fault():
-    assert faults(diagnosis_of(gathered("ibstat | grep Rate", "Rate: 200\nRate: 10", "Rate: 10\nRate: 200"))) == []
+@pytest.mark.parametrize(
+    ("command", "up", "down"),
+    [
+        ("ibstat | grep Rate", "Rate: 200", "Rate: 10"),
+        ("ibstatus | grep rate", "rate: 200 Gb/sec (4X HDR)", "rate: 10 Gb/sec (4X SDR)"),
+    ],
+)
+def test_loose_rates_in_another_order_are_no_fault(command, up, down):
+    assert alarms(diagnosis_of(gathered(command, f"{up}\n{down}", f"{down}\n{up}"))) == []
+
+
+def test_the_silence_where_pdsh_was_typed_is_no_empty_listing():
+    answers = (f"n{n}: LnkSta: Speed 8GT/s, Width x16\n" for n in range(3))
+    assert faults(diagnosis_of("$ pdsh -a lspci -vvd 15b3: | grep LnkSta:", "".join(answers))) == []
+
+
+def test_nobody_is_told_to_start_a_second_subnet_manager():
+    waiting = {"4: ACTIVE": "2: INIT", "sm_lid:0x1": "sm_lid:0x0"}
+    one, every = (
+        finding(judged(*groups), "sm.missing")
+        for groups in ([copies("n[1-3]"), copies("n4", waiting)], [copies("n[1-4]", waiting)])
+    )
+    assert (one.confidence, "`sminfo` on n1" in one.fix) == (Confidence.LIKELY, True)
+    assert (every.confidence, "sminfo" in every.fix) == (Confidence.PROVEN, False)
+
+
+def test_a_failing_node_that_is_like_the_others_gets_a_next_step():
+    assert "sets n2 apart. `ibdoctor probe`" in render(judged(copies("n[1-3]"), failing=["n2"]))
 
 
 @pytest.mark.parametrize(("status", "verdict"), [(255, Verdict.UNDECIDED), (1, Verdict.HEALTHY)])

@@ -80,4 +80,4 @@ def unless_ports_were_seen(documents: Iterable[Document]) -> Iterator[Gap]:
             return
         answered |= _FINISHED in text
     if answered:
-        yield Gap("InfiniBand", "no port was read under /sys/class/infiniband", requested=True)
+        yield Gap(frames.NO_PORTS, "no port was read under /sys/class/infiniband", requested=True)

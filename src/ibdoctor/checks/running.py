@@ -10,7 +10,7 @@ from ibdoctor.model.evidence import Gap
 from ibdoctor.model.observations import Observation
 
 EVERY_CHECK = ("*/[a-z]*",)
-OF_ONE_NODE = ("node/[a-z]*", "logs/[a-z]*", "jobs/memlock", "jobs/verbs", "peers/expectations")
+OF_ONE_NODE = ("node/[a-z]*", "logs/[a-z]*", "jobs/memlock", "jobs/verbs", "peers/expectations", "peers/twins")
 """Those that can speak of what a health check collects. Loading the others would be a tenth of its time."""
 
 

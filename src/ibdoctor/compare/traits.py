@@ -12,6 +12,7 @@ from ibdoctor.model.machine import Machine
 from ibdoctor.model.mpi import OpenMpiBuild, dotted
 from ibdoctor.model.pci import PciDevice
 from ibdoctor.model.peers import Aspect, LooseValues, Trait
+from ibdoctor.model.rates import Speed
 from ibdoctor.model.subjects import Place
 from ibdoctor.model.subnet import Interface
 from ibdoctor.model.system import (
@@ -65,9 +66,11 @@ def _of_port(port: Port, place: Place, board: str) -> Iterator[Trait]:
 
     if port.link_layer:
         yield trait(Aspect.LINK_LAYER, port.link_layer, port.link_layer.value.value)
-    if port.is_ethernet:
+    said = port.state or port.physical
+    # A port with no link shows SDR too.
+    if port.is_ethernet or (not said and value_of(port.speed) is Speed.SDR):
         return
-    if said := port.state or port.physical:
+    if said:
         yield trait(Aspect.LINK, said, "up" if port.has_link else "down", port.has_link)
         if not port.has_link:
             return

@@ -15,6 +15,8 @@ from ibdoctor.model.evidence import Gap
 
 VERSION = 1
 MARK = "### ibdoctor "
+NO_PORTS = "InfiniBand"
+"""What was not checked, where no node has a port."""
 NOT_CHECKED = "not-checked"
 SCAN = "ibdoctor-scan"
 END = MARK + "end"

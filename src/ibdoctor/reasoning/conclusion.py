@@ -72,6 +72,7 @@ def _ruled_out(
     families = {finding.id.partition(".")[0] for finding in faults}
     tempting = (each for each in refutations if each.id in causes or each.id.partition(".")[0] in families)
     relevant = _by_id(each for each in tempting if each.id not in present and troubled.touches(each.subject))
+    relevant = {name: each for name, each in relevant.items() if entries(name).severity is not Severity.INFO}
     order = sorted(relevant, key=lambda name: causes.index(name) if name in causes else len(causes))
     return tuple(
         RuledOut(

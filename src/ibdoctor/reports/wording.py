@@ -4,8 +4,10 @@ import re
 
 from ibdoctor.knowledge.secrets import without_secrets
 from ibdoctor.model.diagnosis import Diagnosis, Finding, Verdict
+from ibdoctor.model.documents import Standing
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Gap
+from ibdoctor.model.frames import NO_PORTS
 from ibdoctor.model.history import Coverage, Scope, clock_time, period
 from ibdoctor.model.nodesets import fold
 from ibdoctor.model.subjects import UNNAMED
@@ -78,6 +80,11 @@ def headline(diagnosis: Diagnosis) -> str:
     if not diagnosis.cluster.tools:
         failed = any(gap.requested for gap in diagnosis.not_checked)
         return f"Nothing could be read.{but}" if failed else "No tool output or known message was recognised."
+    if any(gap.what == NO_PORTS for gap in diagnosis.not_checked):
+        return f"No InfiniBand port was found.{but}"
+    failing = [host.name for host in diagnosis.cluster.hosts if host.standing is Standing.FAILING]
+    if 0 < len(failing) < len(diagnosis.cluster.hosts) and diagnosis.verdict is Verdict.HEALTHY:
+        return f"Nothing that was read sets {fold(failing)} apart. `ibdoctor probe` tests the paths between nodes."
     incomplete = diagnosis.verdict is Verdict.UNDECIDED and not unread
     return "No InfiniBand fault in what was read" + (", but some input could not be read." if incomplete else f".{but}")
 

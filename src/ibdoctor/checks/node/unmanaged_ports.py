@@ -18,10 +18,20 @@ from ibdoctor.model.subnet import ManagerSettings, ManagerState, SubnetManager
 MISSING = "sm.missing"
 WRONG_PORT = "sm.wrong-port"
 _RUNS_A_MANAGER = 0x2
+_ONCE_SERVED = (
+    "Run `sminfo` on {peer}, whose port is active. If no master answers, it died after setting that port up: "
+    "restart it. If one does, read its log, and check that this cable leads to the same subnet."
+)
 
 
-@each_host
-def waiting_ports(host: Host, cluster: Cluster) -> Iterator[Observation]:
+def waiting_ports(cluster: Cluster) -> Iterator[Observation]:
+    served = (host for host in cluster.hosts if any(port.is_active for _, port in host.infiniband_ports()))
+    peer = next((host for host in served if " " not in host.name), None)
+    for host in cluster.hosts:
+        yield from _waiting_ports(host, peer, cluster)
+
+
+def _waiting_ports(host: Host, served: Host | None, cluster: Cluster) -> Iterator[Observation]:
     ports = [each for each in ports_of(host) if not each.port.is_ethernet]
     has_active = any(each.port.is_active for each in ports)
     for each in ports:
@@ -31,8 +41,9 @@ def waiting_ports(host: Host, cluster: Cluster) -> Iterator[Observation]:
             yield from _why_unmanaged(each, ports, cluster)
         elif state is PortState.INIT:
             detail = "The link is up and the port is still Initializing: no subnet manager has configured it."
-            stance = hints if _knows_a_live_master(each, cluster) else suggests if has_active else shows
-            yield stance(MISSING, each.subject, detail, each.state, each.port.physical)
+            stance = hints if _knows_a_live_master(each, cluster) else suggests if has_active or served else shows
+            fix = _ONCE_SERVED.format(peer=served.name) if served and not has_active else ""
+            yield stance(MISSING, each.subject, detail, each.state, each.port.physical, fix=fix)
             yield from _why_unmanaged(each, ports, cluster)
         elif state is PortState.ARMED:
             detail = "The port is Armed: a subnet manager began to configure it and did not finish."

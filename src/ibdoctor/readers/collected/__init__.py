@@ -4,7 +4,7 @@ from ibdoctor.readers.blocks import Tool
 
 TOOLS = (
     Tool("sysfs", ("class/infiniband/", "class/net/ib", "/infiniband/mlx", "/current_link_"), ("sysfs", "cat")),
-    Tool("one_liners", (), ("ibstat", "ibstatus", "ibv_devinfo", "cat")),
+    Tool("one_liners", (), ("ibstat", "ibv_devinfo", "cat")),
     Tool("unreached", ("exited with exit code 255",)),
     Tool("notes", (), ("not-checked", "finished", "ibdoctor-scan")),
 )

@@ -9,26 +9,19 @@ from ibdoctor.model.peers import LooseValues
 from ibdoctor.readers.blocks import Block
 
 _HEADER = re.compile(r"CA\b|Port \d|Infiniband device|hca_id", re.IGNORECASE)
-_FIELD = re.compile(
-    r"(?:(?:firmware version|fw_ver):\s*+)?(?P<firmware>\d++\.\d++\.\d++)$"
-    r"|(?:rate:\s*+)?(?P<rate>\d{1,4}(?:\.5)?)(?: Gb/sec|$)",
-    re.IGNORECASE,
-)
-_NO_LINK = re.compile(r"state:.{0,20}down", re.IGNORECASE)
+_FIRMWARE = re.compile(r"(?:(?:Firmware version|fw_ver):\s*+)?(\d++\.\d++\.\d++)", re.IGNORECASE)
+_RATE = re.compile(r"Rate:\s*+(\d{1,4}(?:\.5)?)", re.IGNORECASE)
 
 
 def read(block: Block) -> Iterator[Record]:
-    is_glob = block.ran("cat") and "*/" in block.command and block.command.endswith(("/fw_ver", "/rate"))
+    is_glob = block.ran("cat") and "*/fw_ver" in block.command
     is_grepped = not block.ran("cat") and "|" in block.command
     if not (is_glob or is_grepped) or any(_HEADER.match(line.body) for line in block.lines):
         return
-    fields = [
-        (match, line) for line in block.lines if (match := _FIELD.match(line.body)) and (is_glob or ":" in line.body)
-    ]
-    firmware = tuple(Fact(match["firmware"], line) for match, line in fields if match["firmware"])
-    rates = tuple(Fact(float(match["rate"]), line) for match, line in fields if match["rate"])
-    # A port with no link shows a rate that means nothing.
-    if any(_NO_LINK.match(line.body) for line in block.lines):
+    firmware = tuple(Fact(match[1], line) for line in block.lines if (match := _FIRMWARE.fullmatch(line.body)))
+    rates = tuple(Fact(float(match[1]), line) for line in block.lines if (match := _RATE.fullmatch(line.body)))
+    # With their states, rates are read as those of ports.
+    if any(line.body.lower().startswith("state:") for line in block.lines):
         rates = ()
     if firmware or rates:
         yield Record(block.origin, "sysfs" if is_glob else block.words[0], LooseValues(firmware, rates))

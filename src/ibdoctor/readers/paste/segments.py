@@ -31,8 +31,12 @@ def blocks(lines: Sequence[Line], host: str = "", command: str = "") -> list[Blo
         else:
             cutter.take(line)
     # A command that other hosts answered did not run where it was typed, so its silence there shows nothing.
-    answered = {block.command_line for block in cutter.blocks if block.lines}
-    return [block for block in cutter.blocks if block.lines or (block.command and block.command_line not in answered)]
+    answered = {block.command_line for block in cutter.blocks if _has_text(block)}
+    return [each for each in cutter.blocks if _has_text(each) or (each.command and each.command_line not in answered)]
+
+
+def _has_text(block: Block) -> bool:
+    return any(line.body for line in block.lines)
 
 
 class _Cutter:

@@ -11,7 +11,8 @@ micromamba create --quiet --yes --always-copy --override-channels -c conda-forge
 python=$root/runtime/bin/python3
 "$python" -m pip install --quiet --root-user-action=ignore "$wheel"
 "$python" -m pip uninstall --quiet --root-user-action=ignore --yes pip setuptools wheel
-(cd "$root/runtime" && rm -rf include share conda-meta lib/tcl* lib/tk* lib/*.a lib/python3.11/idlelib lib/python3.11/ensurepip)
+(cd "$root/runtime" && rm -rf include share conda-meta lib/tcl* lib/tk* lib/*.a lib/python3.11/idlelib lib/python3.11/ensurepip \
+    lib/python3.11/site-packages/distutils-precedence.pth)
 # A shared folder is often read-only and loses file times, so the bytecode must not depend on them.
 "$python" -m compileall -q -f --invalidation-mode unchecked-hash -x '/tests?/' "$root/runtime/lib/python3.11"
 

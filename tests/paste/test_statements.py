@@ -140,3 +140,15 @@ def test_nor_is_a_known_message():
 def test_a_description_alone_proves_nothing():
     diagnosis = diagnosis_of("Our CentOS 6.9 server keeps crashing. It serves NFS over RDMA. The cables are MC2210130.")
     assert {each.confidence.value for each in diagnosis.findings} == {"possible", "likely"}
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "LnkCap:\tPort #3, Speed 8GT/s, Width x8, ASPM L1, Exit Latency L0s unlimited, L1 unlimited, Surprise Down",
+        "# Number of failing polls of the remote SM that it takes to declare it dead, and to take over from it",
+        "algo throughput: 96488131490.3540 bps, 96.4881 Gbps",
+    ],
+)
+def test_nor_is_output_that_has_a_few_words(printed):
+    assert not diagnosis_of(printed).cluster.statements

@@ -16,6 +16,8 @@ class Phrase(Struct, frozen=True, forbid_unknown_fields=True):
     """A sentence with none of these cannot match, so most patterns are never compiled."""
     patterns: tuple[str, ...]
     negatable: bool = True
+    vague: bool = False
+    """Programs print these words too, so they count only in a paragraph that a person wrote."""
 
     @property
     def kind(self) -> Complaint | Remark:

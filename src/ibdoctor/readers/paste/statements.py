@@ -14,7 +14,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z\"'(])|(?<=\w{3}[.!?])(?<!etc\.
 _WORD = re.compile(r"(?<!\S)[A-Za-z][a-z']*+[,.:?!]*+(?!\S)")
 _FUNCTION_WORD = re.compile(
     r"\b(?:an?|the|is|are|was|were|i|we|my|our|it|its|on|in|of|to|with|and|but|has|have|not|no|all|at|from|"
-    r"only|after)\b",
+    r"only|after|this|that|these|they|there|when|as|be|does|do|can|so|than|since)\b",
     re.IGNORECASE,
 )
 _SETTING = re.compile(
@@ -37,6 +37,7 @@ _NEGATION = re.compile(
 _FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur)\b(?!/)")
 _LONGEST_SENTENCE = 600
 _WORDS_OF_A_DESCRIPTION = 14
+_WORDS_TO_A_SMALL_ONE = 7
 _LONGEST_QUOTE = 160
 
 
@@ -45,11 +46,12 @@ def read_statements(lines: Sequence[Line], messages: Container[int]) -> Iterator
     for paragraph in _paragraphs(lines, messages):
         text = " ".join(line.body for line in paragraph)
         starts = [0, *accumulate(len(line.body) + 1 for line in paragraph)]
-        if text.count(" ") >= _WORDS_OF_A_DESCRIPTION:
+        is_authors = _sounds_like_a_person(text)
+        if is_authors and text.count(" ") >= _WORDS_OF_A_DESCRIPTION:
             yield Statement(Remark.DESCRIPTION, _quote(paragraph[0], 0))
         for start, sentence in _asserted_parts(text):
             lowered = sentence.lower()
-            for phrase in phrases():
+            for phrase in (each for each in phrases() if is_authors or not each.vague):
                 for match in phrase.matches(sentence, lowered):
                     if phrase.negatable and _NEGATION.search(sentence[max(0, match.start() - 60) : match.start()]):
                         continue
@@ -78,6 +80,12 @@ def _paragraphs(lines: Sequence[Line], messages: Container[int]) -> Iterator[lis
             paragraph = []
     if paragraph:
         yield paragraph
+
+
+def _sounds_like_a_person(text: str) -> bool:
+    """Programs print words too, and few of the small ones."""
+    small_words = len(_FUNCTION_WORD.findall(text))
+    return _WORDS_TO_A_SMALL_ONE * small_words > len(text.split()) and not text.startswith(("#", "-E-", "-W-", "-I-"))
 
 
 def _is_prose(body: str) -> bool:

@@ -37,6 +37,8 @@ def redacted(text, mapping=None, **options):
         ("NET/IB : Got completion from peer vega12<37948> with error 12", "vega"),
         ("$ srun hostname | uniq -c\n     12 vega41", "vega"),
         ("Only cn041 is slow.", "cn041"),
+        ("filer-ib:/export /projects nfs rw,proto=rdma 0 0", "filer"),
+        ("quiet BOOTIF=01-b4-96-91-7a-1c-03", "b4-96 7a-1c"),
         ("mpirun -H orion:4,lyra:4 ./a.out", "orion lyra"),
         ("Linux orion 5.14.0-427.el9.x86_64 #1 SMP", "orion"),
         ("192.168.7.21   orion.lab.acme.com orion-ib", "orion acme 192.168.7.21"),

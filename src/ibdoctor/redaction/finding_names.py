@@ -39,6 +39,7 @@ _PLACES = [
          rf"{_START}(?P<host>{_NAME})(?::\d+:\d+ (?:\[\d+\]|NCCL)|:(?:rank|pid)\d|\.\d{{3,7}}(?:PSM|ipath|hfi))"),
         (":", rf"^[\s>]*+(?P<maybe>{_NAME}):(?:\s|$)(?!(?:[0-9a-f]{{2}} ){{4}})"),
         (":/", rf"{_START}(?P<maybe>{_NAME}):/(?!/)"),
+        (" nfs", rf"{_START}(?P<host>{_NAME}):/\S*+ ++(?:on )?/\S*+ ++(?:type )?nfs"),
         ("host", rf"(?i:host(?:name)?|hostname set to)\"? *+[=:<] *+[\"'<]?(?P<host>{_HOSTS})(?!=| [a-z]++ [a-z])"),
         ("linux", rf"\bLinux (?P<host>{_NAME}) \d\.\d+\.\d"),
         (" -h|-host|-nodelist| -w", rf"(?:\s(?:-H|--?hosts?|--nodelist)|{_FAN_OUT})[ =](?P<host>{_HOSTS})"),

@@ -103,8 +103,9 @@ def _ipv4(text: str, before: str, after: str, addresses: Addresses) -> str:
 
 def _bytes(text: str, separator: str, addresses: Addresses) -> str:
     data = bytes.fromhex(text.replace(separator, ""))
-    if len(data) == 6:
-        return addresses.mac(int.from_bytes(data)).to_bytes(6).hex(separator)
+    # PXE and DHCP put the hardware type, 1, before a MAC address.
+    if len(data) == 6 or (len(data) == 7 and data[0] == 1):
+        return (data[:-6] + addresses.mac(int.from_bytes(data[-6:])).to_bytes(6)).hex(separator)
     # An IPoIB address is a queue pair and a GID. A DHCP client id of that length ends in a bare GUID.
     is_gid = len(data) in (16, 20) and data[-16] in (0xFE, 0xFF)
     size, alias_of = (16, addresses.gid) if is_gid else (8, addresses.guid)

@@ -181,6 +181,7 @@ PLANS = {
     "a spreadsheet": "\ufeffRack 7 cabling;;;;\r\n;;;;\r\n"
     + table(two_levels(), "Label;Source Device;Source Port;Destination Device;Destination Port", 'c1;"{}";Port {};"{}";{}.0').upper().replace("\n", "\r\n;;;;\r\n"),
     "UTF-16 with tabs": table(two_levels(), "Switch\tPort\tPeer\tPeer port", "{}\t{}\t{}\t{}").encode("utf-16"),
+    "columns in any order": table(two_levels(), "EndPort,StartDevice,StartPort,EndDevice", "{3:.1E},{0},{1},{2}"),
     "ibnetdiscover": two_levels().ibnetdiscover(),
     "ibsim": two_levels().net_file(),
 }  # fmt: skip
@@ -221,6 +222,19 @@ def test_a_plans_evidence_points_into_the_file(against, tmp_path):
     assert named(diagnosis) == [("topology.link-missing", ["leaf04 port 4 <-> node016"])]
     quote = diagnosis.findings[0].evidence[-1]
     assert (quote.source, PLANS["plain"].split("\n")[quote.line - 1]) == (str(tmp_path / "plan.csv"), quote.text)
+
+
+def test_a_row_without_its_switch_port_takes_any_and_accuses_none(against):
+    plan, topology = PLANS["plain"].replace("leaf01,1,", "leaf01,#REF!,"), two_levels()
+    assert (against(plan, topology).findings, against(plan, topology).not_checked) == ((), ())
+    topology.cut("leaf01", 1)
+    assert not alarms(against(plan, topology))
+
+
+def test_the_pattern_still_judges_what_a_plan_leaves_out(against):
+    plan, topology = "\n".join(row for row in PLANS["plain"].split("\n") if "leaf03" not in row), two_levels()
+    topology.cut("leaf03", 5)
+    assert named(against(plan, topology)) == [("topology.link-missing", ["leaf03 port 5 <-> spine01 port 5"])]
 
 
 def test_a_cable_that_the_plan_lacks(against):

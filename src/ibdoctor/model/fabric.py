@@ -227,7 +227,7 @@ class Intended(Value, frozen=True):
 
     place: Place
     ends: tuple[End, ...]
-    """The ports that would do: several where a host is named without its adapter, none if the node is absent."""
+    """The ports that would do: several where the plan gives no adapter or no port, none if the node is absent."""
 
     @property
     def is_absent(self) -> bool:

@@ -61,7 +61,8 @@ class _Register:
     def look_up(self, end: PlannedEnd) -> Intended:
         nodes = self._by_guid.get(end.guid) or self._named(end)
         if nodes and nodes[0].is_switch:
-            ends = tuple(End(node, end.port) for node in nodes if node.is_switch)
+            switches = (node for node in nodes if node.is_switch)
+            ends = tuple(End(node, port) for node in switches for port in ((end.port,) if end.port else node.ports))
         else:
             ends = tuple(node.end for node in _adapters(nodes, end))
         if not ends:

@@ -10,6 +10,7 @@ from ibdoctor.model.frames import frame
 from ibdoctor.model.limits import MIB
 
 _MOST_BYTES = 64 * MIB
+_GZIP_SIGNATURE = b"\x1f\x8b"
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -23,6 +24,8 @@ def framed_file(path: str, command: str) -> Document:
         raise InputError(f"{path} is over the limit of {_MOST_BYTES // MIB} MiB")
     if data.startswith(_WORKBOOK_SIGNATURES):
         raise InputError(f"{path} is a workbook or an archive; save the sheet as CSV")
+    if data.startswith(_GZIP_SIGNATURE):
+        raise InputError(f"{path} is compressed; unpack it first")
     text = _decoded(data).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise InputError(f"{path} is not text")

@@ -11,6 +11,7 @@ from ibdoctor.model.subjects import EVERYWHERE, Subject
 from ibdoctor.model.subnet import ManagerState
 
 MISSING = "sm.missing"
+_FINISH = "Check that the master still sweeps, and look in its log for why it does not finish this port."
 _WAIT = "Sweep again in a minute or two. If there is still no master, look in this manager's log, and restart it."
 _RESTART = (
     "Look in its log for why it stopped, and restart it: `systemctl restart opensm` on a host. "
@@ -83,7 +84,7 @@ def _stuck(fabric: Fabric, link: Link, state: str, masters: list[Node]) -> Obser
         f"The link is up and stays in the {state} state{master}.",
         *(end.quote for end in link.ends),
         values=blanks_at(fabric, link.ends[0]),
-        fix="Check that the master still sweeps, and look in its log for why it does not finish this port.",
+        fix=_FINISH,
         cost=cost_at(fabric, link.ends[0]),
     )
 
@@ -109,7 +110,8 @@ def _without_lids(subnet: Subnet, links: list[Link]) -> Iterator[Observation]:
     if unreached and len(unreached) == len(links):
         yield suggests(MISSING, EVERYWHERE, "No port has been given a LID.", subnet.quote, links[0].quote)
     else:
-        yield from (hints(MISSING, link.subject, "The link is up, and has no LID.", link.quote) for link in unreached)
+        for link in unreached:
+            yield hints(MISSING, link.subject, "The link is up, and has no LID.", link.quote, fix=_FINISH)
 
 
 CHECKS = (subnet_managers,)

@@ -19,10 +19,17 @@ _FEWEST_TO_MAKE_A_RULE = 3
 
 
 def cabling_pattern(cluster: Cluster) -> Iterator[Observation]:
-    """A plan that has the cables between switches says more than any pattern."""
-    fabric = cluster.fabric
-    if any(cable.is_planned and all(end.ends and end.is_switch for end in cable.ends) for cable in fabric.intended):
-        return
+    """Of the switches whose cables to other switches it has, a plan says more than any pattern."""
+    between_switches = (
+        cable.ends for cable in cluster.fabric.intended if cable.is_planned and all(end.is_switch for end in cable.ends)
+    )
+    planned = {end.place.node.casefold() for ends in between_switches for end in ends}
+    for each in _departures(cluster.fabric):
+        if not all(place.node.casefold() in planned for place in each.subject.places):
+            yield each
+
+
+def _departures(fabric: Fabric) -> Iterator[Observation]:
     for subnet in fabric.subnets:
         rows = [row for row in switch_rows(subnet) if row.is_regular] if subnet.complete and is_a_tree(subnet) else []
         for row in rows:

@@ -34,7 +34,9 @@ class _Comparison:
         absent_switches: dict[Place, list[tuple[IntendedCable, End]]] = {}
         unmoved = []
         for cable in unmet:
-            if moved := self._moved(cable):
+            if any(end.is_switch and end.ends and not end.place.port for end in cable.ends):
+                yield cannot_tell(MISWIRED, EVERYWHERE, f"line {cable.quote.line} of the plan lacks a switch's port")
+            elif moved := self._moved(cable):
                 yield moved
             else:
                 unmoved.append(cable)

@@ -27,6 +27,7 @@ _ADAPTER = re.compile(
     r"(?<![\w-])(mlx\d_\w+|hca-\d+|(?:qib|mthca|ib[pso])\d\w*)(?:[/: ]+(?:port ?|p)?(\d))?$", re.IGNORECASE
 )
 _GUID = re.compile(r"0x[0-9a-f]{12,16}", re.IGNORECASE)
+_DECIMAL = re.compile(r"\d{1,3}[.,]0+|\d(?:[.,]\d+)?e\+?0*[0-2]", re.IGNORECASE)
 _UNUSED = re.compile(r"|-+|n/?a|none|unused|empty|spare|free|reserved", re.IGNORECASE)
 
 
@@ -101,12 +102,21 @@ def _columns(cells: Sequence[str]) -> Columns | None:
         for n, heading in enumerate(headings)
         if n not in ports and _NODE_HEADING.search(heading) and not _OTHER_HEADING.search(heading)
     ]
+    sides = {_side(headings[n]): n for n in nodes}
+    paired = [(sides[side], n) for n in ports if (side := _side(headings[n])) in sides]
+    if len(paired) == 2 and paired[0][0] != paired[1][0]:
+        return *paired[0], *paired[1]
     if len(nodes) == 2 and nodes[1] < ports[0]:
         return nodes[0], ports[0], nodes[1], ports[1]
     first = max((n for n in nodes if n < ports[0]), default=ports[0] - 1)
     port = next((n for n in ports[1:] if n - 1 not in ports), ports[1])
     second = max((n for n in nodes if ports[0] < n < port), default=port - 1)
     return (first, ports[0], second, port) if first >= 0 and second not in ports else None
+
+
+def _side(heading: str) -> str:
+    """What is left of StartDevice or of 'Start port' says which end they are of."""
+    return re.sub(r"device|name|switch|host|node|server|port|interface|number|[\W_]", "", heading)
 
 
 def _are_words(headings: Sequence[str], ports: Sequence[int]) -> bool:
@@ -122,5 +132,7 @@ def _end(name: str, port: str) -> PlannedEnd:
         return PlannedEnd(f"{name}/L{int(blade[1]):02}/U{blade[2]}", int(blade[3]), is_switch=True)
     if adapter := _ADAPTER.search(port):
         return PlannedEnd(name, int(adapter[2] or 0), adapter[1])
-    number = port_in(re.sub(r"^(?:ib|swp?)(?=\d)|\.0$", "", port, flags=re.IGNORECASE))
+    if _DECIMAL.fullmatch(port):
+        return _end(name, f"{float(port.replace(',', '.')):.0f}")
+    number = port_in(re.sub(r"^(?:ib|swp?)(?=\d)", "", port, flags=re.IGNORECASE))
     return PlannedEnd(name, number, guid=int(name, 16) if _GUID.fullmatch(name) else 0)

@@ -170,6 +170,7 @@ def test_an_overlong_line_does_not_cost_the_lines_after_it(read):
         ("FILE_BYTES", 10, FAULT.encode()),
         ("ARCHIVE_MEMBERS", 2, tar(dict.fromkeys("abc", b"x"))),
         ("ARCHIVE_DEPTH", 1, tar({"a": tar({"b": FAULT.encode()})})),
+        ("TAR_HEADER_BYTES", 100_000, tar({"a" * 200_000: b"x"})),
         ("EXPANSION_GRACE_BYTES", 0, bz2.compress(b"\n" * 20_000_000)),
         ("ZIP_IN_ARCHIVE_BYTES", 10, tar({"a": zipped({"b": FAULT.encode()})})),
     ],

@@ -99,3 +99,9 @@ def test_a_later_reading_of_a_port_wins_and_the_earlier_is_kept():
 
 def test_a_message_in_a_grep_command_is_not_a_message():
     assert not diagnosis_of("[root@cn01 ~]# dmesg | grep 'P_Key 0x8003 is not found'").findings
+
+
+@pytest.mark.parametrize("prefix", ["cn42: ", "3: "])
+def test_a_prefix_on_every_line_hides_neither_sentences_nor_inner_hosts(prefix):
+    lines = ("The job hangs at once.", "g1:1:2 [0] NCCL INFO Bootstrap : Using ib0:fe80::1%ib0<0>")
+    assert fires("nccl.wrong-interface", *(prefix + line for line in lines)).hosts == ("g1",)

@@ -18,7 +18,7 @@ MakeDocument = Callable[[IO[bytes], str, str | None], Document]
 """Takes the content, its full name, and its path within an archive if it has one."""
 
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\x00": "lzma", b"BZh": "bz2"}
-_TAR_HEADER_BYTES = 512
+_TAR_BLOCK = 512
 
 
 def unpack(stream: IO[bytes], name: str, document: MakeDocument) -> Iterator[Document | Gap]:
@@ -58,7 +58,16 @@ def _read(stream: IO[bytes], size: int) -> bytes:
     except InputError:
         raise
     except Exception as error:  # zlib, lzma, tarfile and zipfile share no base class.
-        raise InputError(f"it is cut off or damaged ({error}); what came before was read") from error
+        raise _damaged(error) from error
+
+
+def _damaged(error: Exception) -> InputError:
+    why = (
+        "it needs more memory than there is"
+        if isinstance(error, MemoryError)
+        else f"it is cut off or damaged ({error})"
+    )
+    return InputError(f"{why}; what came before was read")
 
 
 class _Unpacker:
@@ -84,11 +93,11 @@ class _Unpacker:
         self, stream: IO[bytes], name: str, member: str | None, depth: int, passed: Callable[[int], None]
     ) -> Iterator[Document | Gap]:
         head = b""
-        while len(head) < _TAR_HEADER_BYTES and (more := _read(stream, _TAR_HEADER_BYTES - len(head))):
+        while len(head) < _TAR_BLOCK and (more := _read(stream, _TAR_BLOCK - len(head))):
             head += more
         passed(len(head))
         # A terminal says 'end of file' once, and would wait if asked again.
-        rest = stream if len(head) == _TAR_HEADER_BYTES else io.BytesIO()
+        rest = stream if len(head) == _TAR_BLOCK else io.BytesIO()
         whole = cast("IO[bytes]", _Resumed(head, rest, passed))
         compression = next((module for magic, module in _COMPRESSIONS.items() if head.startswith(magic)), None)
         is_tar, is_zip = head[257:262] == b"ustar", head.startswith(b"PK\x03\x04")
@@ -117,7 +126,7 @@ class _Unpacker:
         except InputError:
             raise
         except Exception as error:  # As in _read.
-            raise InputError(f"it is cut off or damaged ({error}); what came before was read") from error
+            raise _damaged(error) from error
 
     def _member(self, content: IO[bytes], name: str, member: str, depth: int) -> Iterator[Document | Gap]:
         try:
@@ -146,8 +155,19 @@ class _Unpacker:
 def _tar_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes] | None]]:
     import tarfile
 
-    with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
+    position = next_header = 0
+
+    def bound_headers(size: int) -> None:
+        """tarfile holds an extended header in memory, however long it claims to be."""
+        nonlocal position
+        position += size
+        if position > next_header + limits.TAR_HEADER_BYTES:
+            raise InputError(f"a member's header is over the limit of {limits.TAR_HEADER_BYTES // limits.MIB} MiB")
+
+    bounded = cast("IO[bytes]", _Resumed(b"", stream, bound_headers))
+    with tarfile.open(fileobj=bounded, mode="r|", bufsize=1 << 16) as archive:
         while info := archive.next():
+            next_header = archive.offset
             yield info.name.removeprefix("./"), archive.extractfile(info) if info.isfile() else None
-        if archive.fileobj and archive.fileobj.tell() < archive.offset + _TAR_HEADER_BYTES:
+        if archive.fileobj and archive.fileobj.tell() < archive.offset + _TAR_BLOCK:
             raise EOFError("it has no end mark")

@@ -63,11 +63,11 @@ def _is_of_interest(document: Document, text: bytes, vocabulary: Vocabulary) -> 
 
 def _read_paste(reading: Reading, numbered: Iterable[Numbered], document: Document, vocabulary: Vocabulary) -> None:
     # Their patterns are slow to compile, and a health check has no paste.
-    from ibdoctor.readers.paste.prefixes import to_lines, without_common_prefix
+    from ibdoctor.readers.paste.prefixes import lines_and_host
     from ibdoctor.readers.paste.segments import blocks
     from ibdoctor.readers.paste.statements import read_statements
 
-    lines, host = without_common_prefix(to_lines(document.name, numbered))
+    lines, host = lines_and_host(document.name, numbered)
     for block in blocks(lines, document.host or host, document.command):
         reading.run_readers(block, reading.messages.scan(block.origin, block.lines, vocabulary))
     if not document.bundled:

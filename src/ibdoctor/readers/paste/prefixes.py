@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from msgspec.structs import replace
-
 from ibdoctor.readers.blocks import Line
 from ibdoctor.readers.paste.cleaning import clean
+
+Row = tuple[int, str, str]
+"""A line's number, its text, and that text cleaned."""
 
 _TIME = r"\d\d:\d\d:\d\d"
 _SYSLOG_DATE = rf"[A-Za-z]{{3}} +\d{{1,2}} {_TIME}(?:\.\d+)?"
@@ -33,6 +34,7 @@ _PREFIX = re.compile(
 )
 _STAMPS = ("opensm", "syslog", "bracketed", "bare")
 _SHELL_PREFIX = re.compile(rf"({_NAME}):(?:[ \t]|$)")
+_HOST_OR_RANK = re.compile(rf"(?:\d++|\[[\w,]++\](?:<std\w++>)?|(?P<host>{_NAME})):")
 _TRACED_COMMAND = re.compile(r"\+{1,3} [a-z/]")
 _HOST_LIKE = re.compile(r"[a-z][a-z.-]*+\d[a-z\d.-]*+|\d+\.\d+\.\d+\.\d+")
 _NOT_A_HOST = re.compile(
@@ -50,17 +52,26 @@ def is_host_name(word: str) -> bool:
 
 
 def to_lines(source: str, numbered: Iterable[tuple[int, str]]) -> list[Line]:
-    rows = [(number, raw := text.rstrip("\r"), clean(raw)) for number, text in numbered]
+    return _lines(source, _rows(numbered))
+
+
+def lines_and_host(source: str, numbered: Iterable[tuple[int, str]]) -> tuple[list[Line], str]:
+    """A prefix that every line has tells the lines' host, and nothing about any one of them."""
+    rows = _rows(numbered)
+    prefixes = {(match := _HOST_OR_RANK.match(body)) and (match[0], match["host"]) for _, _, body in rows if body}
+    prefix, host = (prefixes.pop() if len(prefixes) == 1 else None) or ("", "")
+    if not prefix or (host and not is_host_name(host)):
+        return _lines(source, rows), ""
+    return _lines(source, [(number, text, clean(body[len(prefix) :])) for number, text, body in rows]), host or ""
+
+
+def _rows(numbered: Iterable[tuple[int, str]]) -> list[Row]:
+    return [(number, raw := text.rstrip("\r"), clean(raw)) for number, text in numbered]
+
+
+def _lines(source: str, rows: Sequence[Row]) -> list[Line]:
     hosts = _shell_hosts([body for _, _, body in rows])
     return [_peeled(source, number, text, body, hosts) for number, text, body in rows]
-
-
-def without_common_prefix(lines: list[Line]) -> tuple[list[Line], str]:
-    """A prefix that every line has tells the lines' host, and nothing about any one of them."""
-    prefixes = {(line.host, line.rank) for line in lines if line.body}
-    if len(prefixes) != 1 or prefixes == {("", "")}:
-        return lines, ""
-    return [replace(line, host="", rank="") for line in lines], prefixes.pop()[0]
 
 
 def _shell_hosts(bodies: Sequence[str]) -> set[str]:

@@ -207,6 +207,13 @@ def test_a_full_wait_counter_hides_congestion_and_no_errors(tmp_path):
     assert gap.what == "congestion on node01 mlx5_0/1"
 
 
+def test_a_cable_that_has_been_at_rest_is_judged_as_if_every_sample_had_been_followed(cable):
+    cable.sample(0, manager=0).sample(SymbolErrorCounter=500).run(3 * HOUR)
+    assert cable.faults() == {}
+    found = finding(cable.sample(SymbolErrorCounter=300).diagnosis(), "link.errors")
+    assert "grew by 300 at leaf02 port 3 in 10 s since 2024-05-01 15:00:20 UTC" in found.summary
+
+
 def test_one_handover_is_told_and_many_are_a_fault(port):
     assert "was at LID 1 and changed" in finding(port.sample(manager=7).diagnosis(), "sm.changed").summary
     assert port.sample(manager=1).faults() == {}

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ibdoctor import InputError, Verdict, diagnose
+from ibdoctor.history.recorder import Recorder
 from ibdoctor.history.store import Retention, open_store
-from ibdoctor.model.history import Coverage, LinkHistory
+from ibdoctor.model.history import SETTLE_SECONDS, Coverage, LinkHistory
 from ibdoctor.model.rates import Speed
 from tests.history.story import CABLE, DAY, DOWN, HOUR, INIT, MINUTE, PORT, UP, Story
 from tests.support import alarms, finding
@@ -75,6 +76,10 @@ def test_the_rows_that_are_kept_tell_what_all_the_samples_did(tmp_path_factory, 
         live = [each.item for each in story.recorder.ledger.records() if isinstance(each.item, LinkHistory)]
         stored = [each for _, each in story.diagnosis().cluster.all(LinkHistory)]
         assert [each.points[-1] for each in stored] == [each.points[-1] for each in live]
+        resumed = Recorder(story.store, str(story.path), SETTLE_SECONDS).ledger.records()
+        assert [it.item.points[-1] for it in resumed if isinstance(it.item, LinkHistory)] == [
+            each.points[-1] for each in live
+        ]
 
 
 def test_two_watches_do_not_share_a_file(port):

@@ -14,6 +14,7 @@ from ibdoctor.history.records import TOOL, link_records, origin_of
 from ibdoctor.history.rows import Row, sampled_spans, stored_links, stored_rows
 from ibdoctor.history.spells import is_blind
 from ibdoctor.history.steps import Motion
+from ibdoctor.history.store import Store
 from ibdoctor.history.tracker import Tracker
 from ibdoctor.model.documents import Origin, Record
 from ibdoctor.model.errors import InputError
@@ -44,20 +45,33 @@ class Ledger:
         self._coverage: dict[Scope, Coverage] = {}
         self._damaged_rows = 0
 
-    def replay(self, connection: sqlite3.Connection, *, with_traffic: bool = False) -> None:
-        """`with_traffic` also reads the rows that only a plot needs."""
-        window = self._window
+    def replay(self, connection: sqlite3.Connection) -> None:
+        """For a diagnosis, with the rows that only the plots of a node's links need."""
+        if last := self._cover(connection):
+            plotted = last if Scope.FABRIC in self._coverage else self._window.since
+            wanted = "(NOT routine OR time >= ?) AND (time <= ? OR since < ?)"
+            links = stored_links(connection, self._note_damage)
+            self._fold(stored_rows(connection, links, self._note_damage, wanted, plotted, last, last))
+
+    def resume(self, store: Store) -> None:
+        """For a watch. Of a link to which nothing has happened, the last row says it all."""
+        self._cover(store.connection)
+        eventful, told = store.eventful_links(self._baseline), {}
+        for key, tail in store.tails.items():
+            if (number := store.link_ids[key]) in eventful or _is_remarkable(tail.reading):
+                told[number] = tail.link
+            else:
+                self._last[key] = tail
+        wanted = f"NOT routine AND link IN ({','.join(map(str, told))})"
+        self._fold(stored_rows(store.connection, told, self._note_damage, wanted))
+
+    def _cover(self, connection: sqlite3.Connection) -> float | None:
+        """Returns the time of the last sample."""
         for scope in Scope:
-            spans, samples = sampled_spans(connection, scope, window)
+            spans, samples = sampled_spans(connection, scope, self._window)
             if samples:
-                self._coverage[scope] = Coverage(self.quote.source, scope, spans, samples, 0, window)
-        if not self._coverage:
-            return
-        last = max(each.spans[-1].until for each in self._coverage.values())
-        links = stored_links(connection, self._note_damage)
-        plotted = window.since if with_traffic and Scope.FABRIC not in self._coverage else last
-        wanted = "(NOT routine OR time >= ?) AND (time <= ? OR since < ?)"
-        self._fold(stored_rows(connection, links, self._note_damage, wanted, plotted, last, last))
+                self._coverage[scope] = Coverage(self.quote.source, scope, spans, samples, 0, self._window)
+        return max((each.spans[-1].until for each in self._coverage.values()), default=None)
 
     def add(self, sample: Sample, rows: Iterable[Row]) -> None:
         known = self._coverage.get(sample.scope) or Coverage(
@@ -130,7 +144,7 @@ def read_history(path: str, window: Window = ALWAYS) -> list[Record]:
         with closing(open_to_read(Path(path))) as connection:
             settle = setting(connection, "settle")
             ledger = Ledger(path, settle if isinstance(settle, int | float) else SETTLE_SECONDS, window)
-            ledger.replay(connection, with_traffic=True)
+            ledger.replay(connection)
             return list(ledger.records(with_restarts=True)) or [_gap(path, _why_empty(connection))]
     except (sqlite3.Error, InputError) as error:
         return [_gap(path, str(error))]

@@ -36,5 +36,5 @@ class Recorder:
     def _replayed(self) -> Ledger:
         ledger = Ledger(self._source, self._settle, baseline=self._baseline)
         with explained("read", self._source):
-            ledger.replay(self._store.connection)
+            ledger.resume(self._store)
         return ledger

@@ -14,6 +14,8 @@ _LINK = msgspec.json.Decoder(WatchedLink)
 _READING = msgspec.json.Decoder(LinkReading)
 _LATEST_TIME = 1e11
 _SPAN_GRAIN = 600
+_WHOLE = {len(COUNTERS)}
+_MOTIONS = {each.value: each for each in Motion}
 
 
 class Row(Value, frozen=True):
@@ -46,7 +48,7 @@ def stored_rows(
     # All at once, so that the watch need not wait for the lock while they are judged.
     for number, link, since, motion, text in connection.execute(query, values).fetchall():
         try:
-            yield _checked(Row(number, links[link], float(since), Motion(motion), _READING.decode(text)))
+            yield _checked(Row(number, links[link], float(since), _MOTIONS[motion], _READING.decode(text)))
         except (msgspec.DecodeError, KeyError, TypeError, ValueError):
             damaged()
 
@@ -63,9 +65,8 @@ def sampled_spans(connection: sqlite3.Connection, scope: Scope, window: Window) 
 
 
 def _checked(row: Row) -> Row:
-    reading = row.reading
-    ends_agree = len(reading.counts) == len(reading.wide) == len(row.link.places) == len(row.link.guids)
-    is_whole = all(len(end) == len(COUNTERS) for end in reading.counts)
-    if not (reading.counts and ends_agree and is_whole and 0 <= reading.time < _LATEST_TIME):
+    reading, link = row.reading, row.link
+    ends_agree = len(reading.counts) == len(reading.wide) == len(link.places) == len(link.guids)
+    if not (ends_agree and {*map(len, reading.counts)} == _WHOLE and 0 <= reading.time < _LATEST_TIME):
         raise ValueError(row.id)
     return row

@@ -1,7 +1,7 @@
 """The difference between two readings of one link."""
 
 from enum import IntEnum
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from ibdoctor.model.history import DISCARDS, DOWNED, ERRORS, RECEIVED, SENT, WAI
 _OCTETS_PER_COUNT = 4
 # PortXmitWait wraps on some adapters, so its fall says nothing.
 _never_fall = itemgetter(*ERRORS, DOWNED, DISCARDS, SENT, RECEIVED)
+_condition = attrgetter("presence", "state", "physical", "speed", "lanes", "manager", "boot", "wide")
 
 
 class Motion(IntEnum):
@@ -32,7 +33,9 @@ def motion(before: LinkReading, after: LinkReading) -> Motion:
     for old, new in zip(before.counts, after.counts, strict=True):
         if old == new:
             continue
-        for index, (was, now) in enumerate(zip(old, new, strict=True)):
+        first = WAITS if old[:WAITS] == new[:WAITS] else 0
+        for index in range(first, len(old)):
+            was, now = old[index], new[index]
             if was == now:
                 continue
             if was is None or now is None or index == DOWNED or (now < was and index != WAITS):
@@ -42,10 +45,6 @@ def motion(before: LinkReading, after: LinkReading) -> Motion:
             elif index < WAITS:
                 counting = True
     return Motion(counting + 2 * waiting) if counting or waiting else Motion.QUIET
-
-
-def _condition(it: LinkReading) -> tuple[object, ...]:
-    return it.presence, it.state, it.physical, it.speed, it.lanes, it.manager, it.boot, it.wide, len(it.counts)
 
 
 class Step(Value, frozen=True):

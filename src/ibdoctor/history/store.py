@@ -60,7 +60,7 @@ class Store:
         links = stored_links(self.connection, lambda: None)
         last_rows = "id IN (SELECT max(id) FROM readings GROUP BY link)"
         self.tails = {row.link.key: row for row in stored_rows(self.connection, links, lambda: None, last_rows)}
-        self._link_ids = {link.key: number for number, link in links.items()}
+        self.link_ids = {link.key: number for number, link in links.items()}
         query = "SELECT (SELECT max(id) FROM links), (SELECT max(id) FROM readings), (SELECT min(time) FROM samples)"
         last_link, last_row, self._oldest = self.connection.execute(query).fetchone()
         self._last_link, self._last_row = last_link or 0, last_row or 0
@@ -68,6 +68,11 @@ class Store:
     def setting(self, name: str) -> object:
         with explained("read", self._path):
             return setting(self.connection, name)
+
+    def eventful_links(self, baseline: float | None) -> set[int]:
+        """Those in which more than traffic has moved. A link's first row counts as a change, and follows no other."""
+        query = "SELECT DISTINCT link FROM readings WHERE motion AND (since != time OR time = ?)"
+        return {link for (link,) in self.connection.execute(query, (baseline,))}
 
     def forget(self, name: str) -> None:
         with explained("write", self._path), self.connection as database:
@@ -95,15 +100,15 @@ class Store:
         links, routine = [], []
         for row in rows:
             tail = self.tails.get(row.link.key)
-            if row.link.key not in self._link_ids:
+            if row.link.key not in self.link_ids:
                 self._last_link += 1
-                self._link_ids[row.link.key] = self._last_link
+                self.link_ids[row.link.key] = self._last_link
             if tail is None or (tail.link is not row.link and tail.link != row.link):
-                links.append((self._link_ids[row.link.key], _ENCODE(row.link).decode()))
+                links.append((self.link_ids[row.link.key], _ENCODE(row.link).decode()))
             if tail and tail.id != row.id and tail.motion is row.motion is Motion.QUIET:
                 routine.append((tail.id,))
         readings = [
-            (row.id, self._link_ids[row.link.key], row.since, row.reading.time, int(row.motion), _ENCODE(row.reading))
+            (row.id, self.link_ids[row.link.key], row.since, row.reading.time, int(row.motion), _ENCODE(row.reading))
             for row in rows
         ]
         with explained("write", self._path), self.connection as database:

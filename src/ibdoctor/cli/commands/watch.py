@@ -81,6 +81,8 @@ def run(arguments: Namespace) -> int:
         for number, diagnosis in enumerate(rounds):
             for listener in listeners:
                 listener(diagnosis)
+            if number + 1 == arguments.count:
+                break
             # Left to itself the garbage collector runs so rarely that memory would climb for hours.
             gc.collect()
             if number == 0:

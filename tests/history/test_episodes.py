@@ -3,11 +3,11 @@ from itertools import pairwise
 
 import pytest
 
-from ibdoctor import Verdict
-from ibdoctor.model.history import NO_MANAGER, UNKNOWN_COUNTS, LinkHistory, Presence
+from ibdoctor import Verdict, diagnose
+from ibdoctor.model.history import NO_MANAGER, UNKNOWN_COUNTS, LinkHistory, Presence, Window
 from ibdoctor.model.rates import Speed
-from tests.history.story import DAY, DISABLED, DOWN, HOUR, INIT, MINUTE, UP, Story
-from tests.support import finding
+from tests.history.story import DAY, DISABLED, DOWN, HOUR, INIT, MINUTE, START, UP, Story
+from tests.support import alarms, finding
 
 
 def gaps(story):
@@ -196,9 +196,19 @@ def test_congestion_is_a_rate_and_ends_with_the_load(port, growth, expected):
     assert port.run(15 * MINUTE).faults() == {}
 
 
-def test_a_burst_of_waits_is_no_fault_and_leaves_no_trace(cable):
-    assert cable.run(30, 10, PortXmitWait=11 * 10**8).diagnosis().verdict is Verdict.HEALTHY
-    assert cable.run(HOUR).diagnosis().findings == ()
+def test_bursts_of_waits_are_no_fault_and_are_read_only_while_they_are_recent(cable):
+    cable.condition["wide"] = (True, True)
+    for _ in range(50):
+        cable.sample(PortXmitWait=11 * 10**8).sample(10 * MINUTE)
+    assert cable.diagnosis().findings == ()
+    [(_, stored)] = cable.run(DAY, HOUR).diagnosis().cluster.all(LinkHistory)
+    assert len(stored.points) < 10
+
+
+def test_old_congestion_shows_in_its_window(cable):
+    cable.condition["wide"] = (True, True)
+    cable.run(HOUR).run(HOUR, PortXmitWait=10**10).run(2 * DAY, HOUR)
+    assert alarms(diagnose(cable.path, window=Window(START, START + 3 * HOUR))) == ["link.congestion"]
 
 
 def test_a_full_wait_counter_hides_congestion_and_no_errors(tmp_path):

@@ -26,7 +26,7 @@ CREATE TABLE readings (
     since REAL NOT NULL,      -- the time of this link's row before
     time REAL NOT NULL,
     motion INTEGER NOT NULL,  -- what moved between the two
-    routine INTEGER NOT NULL, -- nothing but traffic moved on either side of this row
+    routine INTEGER NOT NULL, -- on either side of this row, only traffic moved (1), or waits too (2)
     reading TEXT NOT NULL
 );
 COMMIT;

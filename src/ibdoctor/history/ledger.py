@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ibdoctor.history.database import open_to_read, setting
 from ibdoctor.history.quoting import Quoter
 from ibdoctor.history.records import TOOL, link_records, origin_of
-from ibdoctor.history.rows import Row, sampled_spans, stored_links, stored_rows
+from ibdoctor.history.rows import TELLING, Row, sampled_spans, stored_links, stored_rows
 from ibdoctor.history.spells import is_blind
 from ibdoctor.history.steps import Motion
 from ibdoctor.history.store import Store
@@ -33,6 +33,9 @@ from ibdoctor.model.history import (
     clock_time,
 )
 
+# On a busy fabric most rows are about waits that came and went. The old ones are read only for a window.
+_SECONDS_OF_WAITS = 6 * 3600
+
 
 class Ledger:
     """Most links of a fabric never have anything to tell, and those get no tracker."""
@@ -49,21 +52,22 @@ class Ledger:
         """For a diagnosis, with the rows that only the plots of a node's links need."""
         if last := self._cover(connection):
             plotted = last if Scope.FABRIC in self._coverage else self._window.since
-            wanted = "(NOT routine OR time >= ?) AND (time <= ? OR since < ?)"
+            wanted = f"({TELLING} OR time >= ?) AND (time <= ? OR since < ?)"
+            waits = last - _SECONDS_OF_WAITS if self._window.since == ALWAYS.since else self._window.since
             links = stored_links(connection, self._note_damage)
-            self._fold(stored_rows(connection, links, self._note_damage, wanted, plotted, last, last))
+            self._fold(stored_rows(connection, links, self._note_damage, wanted, waits, plotted, last, last))
 
     def resume(self, store: Store) -> None:
         """For a watch. Of a link to which nothing has happened, the last row says it all."""
-        self._cover(store.connection)
+        waits = (self._cover(store.connection) or 0) - _SECONDS_OF_WAITS
         eventful, told = store.eventful_links(self._baseline), {}
         for key, tail in store.tails.items():
             if (number := store.link_ids[key]) in eventful or _is_remarkable(tail.reading):
                 told[number] = tail.link
             else:
                 self._last[key] = tail
-        wanted = f"NOT routine AND link IN ({','.join(map(str, told))})"
-        self._fold(stored_rows(store.connection, told, self._note_damage, wanted))
+        wanted = f"{TELLING} AND link IN ({','.join(map(str, told))})"
+        self._fold(stored_rows(store.connection, told, self._note_damage, wanted, waits))
 
     def _cover(self, connection: sqlite3.Connection) -> float | None:
         """Returns the time of the last sample."""

@@ -17,6 +17,11 @@ _SPAN_GRAIN = 600
 _WHOLE = {len(COUNTERS)}
 _MOTIONS = {each.value: each for each in Motion}
 
+ONLY_TRAFFIC, ONLY_WAITS = 1, 2
+"""Values of the column `routine`."""
+TELLING = f"(NOT routine OR (routine = {ONLY_WAITS} AND time >= ?))"
+"""A condition, which takes the time from which waits are of interest."""
+
 
 class Row(Value, frozen=True):
     id: int

@@ -8,6 +8,7 @@ from operator import eq
 
 from ibdoctor.history.quoting import Quoter
 from ibdoctor.history.steps import Step
+from ibdoctor.knowledge.counters import BUSY_WAITS_PER_SECOND
 from ibdoctor.model.counters import ceiling
 from ibdoctor.model.history import (
     COUNTERS,
@@ -34,6 +35,7 @@ _LEAST_OCTETS = 1_000_000_000
 # Management packets and ARP alone would add up to that in the end.
 _CHATTER_PER_SECOND = 10_000
 _DAY = 86400
+_LASTING_WAIT_SECONDS = 600
 _GAPS_OF_SILENCE = 3
 _PATIENCE = {Trouble.DROPS: 5, Trouble.HANDOVERS: 5}
 
@@ -107,6 +109,13 @@ class Spell:
     @property
     def seconds(self) -> float:
         return self.last.after.time - self.start
+
+    @property
+    def is_burst(self) -> bool:
+        """Every large job makes some ports wait, briefly or now and then."""
+        waits = max(end[COUNTERS[WAITS]] for end in self.growth)
+        is_slight = self.seconds < _LASTING_WAIT_SECONDS or waits < BUSY_WAITS_PER_SECOND * self.seconds
+        return self.kind is Trouble.CONGESTION and self.tolerable and is_slight
 
     def extend(self, step: Step, count: int) -> None:
         counters = COUNTERS_OF.get(self.kind, ())

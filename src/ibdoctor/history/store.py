@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from ibdoctor.history.database import explained, open_to_write, setting, used_bytes
-from ibdoctor.history.rows import Row, stored_links, stored_rows
+from ibdoctor.history.rows import ONLY_TRAFFIC, ONLY_WAITS, Row, stored_links, stored_rows
 from ibdoctor.history.steps import Motion, motion
 from ibdoctor.model.errors import InputError
 from ibdoctor.model.evidence import Value
@@ -24,6 +24,7 @@ _DAY = 86400
 _QUIET_SECONDS_PER_ROW = 900
 _MOVING_SECONDS_PER_ROW = 300
 _LINKS_OF_A_NODE = 16
+_EVERYDAY = {Motion.QUIET, Motion.WAITING}
 # Old samples go in batches, since each batch means folding the rest again.
 _SLACK = 1 / 30
 _SHARE_DROPPED_WHEN_FULL = 1 / 4
@@ -105,8 +106,8 @@ class Store:
                 self.link_ids[row.link.key] = self._last_link
             if tail is None or (tail.link is not row.link and tail.link != row.link):
                 links.append((self.link_ids[row.link.key], _ENCODE(row.link).decode()))
-            if tail and tail.id != row.id and tail.motion is row.motion is Motion.QUIET:
-                routine.append((tail.id,))
+            if tail and tail.id != row.id and (sides := {tail.motion, row.motion}) <= _EVERYDAY:
+                routine.append((ONLY_WAITS if Motion.WAITING in sides else ONLY_TRAFFIC, tail.id))
         readings = [
             (row.id, self.link_ids[row.link.key], row.since, row.reading.time, int(row.motion), _ENCODE(row.reading))
             for row in rows
@@ -115,7 +116,7 @@ class Store:
             database.execute("INSERT INTO samples VALUES (?, ?)", (sample.time, sample.scope.value))
             database.executemany("REPLACE INTO settings VALUES (?, ?)", settings.items())
             database.executemany("REPLACE INTO links VALUES (?, ?)", links)
-            database.executemany("UPDATE readings SET routine = 1 WHERE id = ?", routine)
+            database.executemany("UPDATE readings SET routine = ? WHERE id = ?", routine)
             database.executemany("REPLACE INTO readings VALUES (?, ?, ?, ?, ?, 0, CAST(? AS TEXT))", readings)
         self.tails.update((row.link.key, row) for row in rows)
         self._last_row = max([self._last_row, *(row.id for row in rows)])

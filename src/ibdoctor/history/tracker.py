@@ -9,7 +9,7 @@ from ibdoctor.history.quoting import Quoter
 from ibdoctor.history.spells import Probation, Spell, full_counters
 from ibdoctor.history.steps import Step, step_between, with_last_known
 from ibdoctor.history.tolerance import Tolerance
-from ibdoctor.knowledge.counters import BUSY_WAITS_PER_SECOND, LASTING_WAIT_SECONDS
+from ibdoctor.knowledge.counters import BUSY_WAITS_PER_SECOND
 from ibdoctor.model.hardware import PortState
 from ibdoctor.model.history import (
     DISCARDS,
@@ -101,6 +101,7 @@ class Tracker:
                 self._quote, is_over=False, hindrance=None if kind in _STATES else spell.hindrance(latest, self._settle)
             )
             for kind, spell in self._spells.items()
+            if not spell.is_burst
         )
         return LinkHistory(
             Subject(link.places),
@@ -199,6 +200,5 @@ class Tracker:
 
     def _close(self, kind: Trouble) -> None:
         spell = self._spells.pop(kind)
-        # Every large job makes some ports wait for a while, and a month of that would bury the faults.
-        if not (kind is Trouble.CONGESTION and spell.tolerable and spell.seconds < LASTING_WAIT_SECONDS):
+        if not spell.is_burst:
             self._over.append(spell.episode(self._quote, is_over=True))

@@ -7,8 +7,6 @@ WORST_ERROR_RATE = 1e-12
 """Bit errors per bit, after correction, that a link may have."""
 # A tick lasts a few nanoseconds, so this is some tenth of the time spent waiting to send.
 BUSY_WAITS_PER_SECOND = 25_000_000
-LASTING_WAIT_SECONDS = 600
-"""Waits that last less than this are a burst, which a sound fabric has too."""
 
 
 class Limits(Value, frozen=True):

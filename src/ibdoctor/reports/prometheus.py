@@ -85,7 +85,7 @@ def _links(links: Mapping[tuple[str, ...], LinkHistory]) -> Iterator[Metric]:
     counts = dict(count for link in links.values() for count in _counts(link))
     yield _metric("link_up", "Whether it has a link.", _PLACE_LABELS, up)
     yield _metric("link_rate_bytes_per_second", "Its signalling rate.", _PLACE_LABELS, rates)
-    yield _metric("link_saturated_counters", "Counters that have stopped at their maximum.", _PLACE_LABELS, full)
+    yield _metric("link_saturated_counters", "Error and drop counters that are full.", _PLACE_LABELS, full)
     yield _metric("port_counts_total", "A port's counters as they stand.", (*_PLACE_LABELS, "name"), counts)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ibdoctor.knowledge.counters import BUSY_WAITS_PER_SECOND, HOUR, LASTING_WAIT_SECONDS
+from ibdoctor.knowledge.counters import BUSY_WAITS_PER_SECOND, HOUR
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Value
 from ibdoctor.model.hardware import PhysicalState
@@ -71,8 +71,6 @@ def _congestion(episode: Episode, _link: LinkHistory) -> Verdict:
     if not episode.tolerable:
         return Verdict(shows, "link.congestion", f"PortXmitDiscards grew by {discards:,} {_when(episode)}.", cost=cost)
     detail = f"PortXmitWait grew by {rate:,.0f} a second {_when(episode)}: it had data and no credit to send it."
-    if _seconds(episode) < LASTING_WAIT_SECONDS:
-        return Verdict(hints, "link.congestion", f"{detail} Bursts like this are normal.", Severity.INFO, cost)
     return Verdict(suggests if rate >= _HEAVY_WAITS_PER_SECOND else hints, "link.congestion", detail, cost=cost)
 
 

@@ -2,13 +2,16 @@
 
 import ctypes
 import errno
+from collections import deque
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from ibdoctor import InputError, Verdict, diagnose
 from ibdoctor.capture.fabric import umad
 from ibdoctor.capture.fabric.lock import turn_to_sweep
+from ibdoctor.capture.fabric.pump import Pump
 from ibdoctor.model.documents import Document
 from ibdoctor.model.rates import Speed
 from ibdoctor.model.sweeping import FabricOptions
@@ -44,6 +47,28 @@ def test_every_packet_is_a_get(monkeypatch):
 def test_packets_in_flight_are_capped(fabric, options, smps, counters):
     fabric.documents(**options)
     assert (fabric.most_in_flight[DIRECTED], fabric.most_in_flight[PERFORMANCE]) == (smps, counters)
+
+
+def test_a_loss_halves_the_packets_in_flight():
+    flying, counts = deque(), []
+
+    def send(transaction, target, *_):
+        flying.append((target == 0, 0, transaction, b"data"))
+        counts.append(len(flying))
+        return 0
+
+    def ask(target):
+        yield 1, target, 0, 0, 0
+
+    Pump(SimpleNamespace(receive=lambda _: flying.popleft()), send, 4).run(map(ask, range(100)))
+    assert (counts[:4], set(counts[4:30]), counts[-1]) == ([1, 2, 3, 4], {2}, 4)
+
+
+def test_a_host_whose_cable_loses_most_packets_is_not_blamed_as_well(fabric):
+    text = fabric.text().replace('"leaf02"\n', '"leaf02"\nlossy 3 lost 3 of 3 management packets\n')
+    stopped = text.replace('"node007 mlx5_0"\n', '"node007 mlx5_0"\nstopped 0 gave its GUID\n')
+    assert alarms(diagnosis_of(stopped)) == ["link.errors"]
+    assert alarms(diagnosis_of(stopped.replace("lossy 3", "lossy 4"))) == ["sm.node-unresponsive", "link.errors"]
 
 
 def test_one_packet_at_a_time_while_the_manager_discovers(fabric):

@@ -49,7 +49,10 @@ class Discovery:
             node.route = clean.get(node, node.route)
             tries = TRIES if node in clean else _TRIES_ON_A_LOSSY_ROUTE
             tasks += (self._cross(node, port, tries) for port in node.silent_ports())
-            tasks += () if node.is_read else (self._read(node, tries),)
+            if not node.is_read:
+                tasks.append(self._read(node, tries))
+            elif node.advertises_manager and node.manager_state is None:
+                tasks.append(self._ask_manager(node, tries))
         self._tries = _TRIES_ON_A_LOSSY_ROUTE
         self._pump.run(tasks)
 
@@ -167,8 +170,10 @@ class Discovery:
         detour = next(_detours(node), None) if node.is_read else None
         if detour and (yield 1, detour, NODE_INFO, 0, node.key):
             node.route = detour
+        # The whole sweep depends on the first cable.
+        tries = _TRIES_ON_A_LOSSY_ROUTE if len(self.nodes) == 1 else _TRIES_ON_A_DETOUR
         for port in ports:
-            self._pump.start(self._cross(node, port, _TRIES_ON_A_DETOUR))
+            self._pump.start(self._cross(node, port, tries))
 
 
 def _detours(node: Found) -> Iterator[bytes]:

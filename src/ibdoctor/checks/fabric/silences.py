@@ -28,9 +28,11 @@ def silences(cluster: Cluster) -> Iterator[Observation]:
         silent, lossy = met[Trouble.SILENT], met[Trouble.LOSSY]
         yield from _silent_ports(fabric, subnet, silent) if silent else ()
         yield from (_lossy(fabric, end, incident) for end, incident in lossy)
+        behind_losses = {far.node for end, _ in lossy if (far := fabric.far_end(end))}
         for end, incident in met[Trouble.STOPPED]:
-            detail = "It gave its GUID, and then stopped answering."
-            yield shows(UNRESPONSIVE, _subject(fabric, end.node), detail, end.node.quote, incident.quote)
+            if end.node not in behind_losses:
+                detail = "It gave its GUID, and then stopped answering."
+                yield shows(UNRESPONSIVE, _subject(fabric, end.node), detail, end.node.quote, incident.quote)
         uncounted = [each for each in met[Trouble.UNCOUNTED] if not each[0].node.is_internal]
         yield from _uncounted(fabric, subnet, uncounted, {end for end, _ in (*silent, *lossy)})
 

@@ -147,6 +147,7 @@ def test_a_description_alone_proves_nothing():
     [
         "LnkCap:\tPort #3, Speed 8GT/s, Width x8, ASPM L1, Exit Latency L0s unlimited, L1 unlimited, Surprise Down",
         "# Number of failing polls of the remote SM that it takes to declare it dead, and to take over from it",
+        "mlx5_core 0000:5e:00.0: Rate limit: 127 rates are supported, and the range is 0Mbps to 97656Mbps",
         "algo throughput: 96488131490.3540 bps, 96.4881 Gbps",
     ],
 )

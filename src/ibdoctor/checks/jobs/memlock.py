@@ -19,8 +19,9 @@ def low_limit(job: Job) -> Iterator[Observation]:
     for host in job.cluster.hosts:
         limits = {each.process: each for each in host.all(MemlockLimit)}
         decisive = next((limits[name] for name in _STARTERS_OF_JOBS if name in limits), None)
-        if decisive and decisive.size.value == math.inf:
-            yield rules_out(MEMLOCK, host.subject(), f"it is unlimited for {_name(decisive).lower()}")
+        # A shell's limit is not the job's, but one read from a running process is that process's own.
+        if (own := decisive or limits.get("process")) and own.size.value == math.inf:
+            yield rules_out(MEMLOCK, host.subject(), f"it is unlimited for {_name(own).lower()}")
         for limit in [decisive] if decisive else limits.values():
             stance = shows if decisive else suggests if refusal else _stance_without_an_error(job, limit)
             if stance and limit.size.value <= _TOO_LOW:

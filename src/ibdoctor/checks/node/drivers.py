@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ibdoctor.checks.check import each_host
-from ibdoctor.checks.node.pci_faults import Bus
+from ibdoctor.checks.node.pci_bus import Bus
 from ibdoctor.checks.node.port_type import only_ethernet
 from ibdoctor.knowledge.hardware import chip_of
 from ibdoctor.model.cluster import Cluster

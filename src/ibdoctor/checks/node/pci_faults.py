@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from ibdoctor.checks.check import each_host
 from ibdoctor.checks.logs.timeline import Timeline
+from ibdoctor.checks.node.pci_bus import Bus
+from ibdoctor.checks.node.peer_to_peer import ACS
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.events import Event
 from ibdoctor.model.evidence import value_of
@@ -11,28 +13,10 @@ from ibdoctor.model.host import Host
 from ibdoctor.model.machine import Machine
 from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
 from ibdoctor.model.pci import BusListing, PciDevice
-from ibdoctor.model.statements import Complaint, Remark
-from ibdoctor.model.system import BootOptions
+from ibdoctor.model.statements import Complaint
 
-ACS = "pci.acs-or-iommu"
 _ADAPTERS_OF_A_GPU_SERVER = 8
-_DEEPEST_PATH = 16
 _STOP_A_PROBE = ("pci.resources", "adapter.firmware-fault", "adapter.firmware-outdated")
-
-
-class Bus:
-    def __init__(self, host: Host) -> None:
-        devices = host.all(PciDevice)
-        self._by_address = {each.address: each for each in devices}
-        parents = {each.parent for each in devices} - {""}
-        self.functions = [each for each in devices if not each.is_bridge and each.address not in parents]
-
-    def above(self, device: PciDevice) -> list[PciDevice]:
-        """The bridges, nearest first."""
-        path = [device]
-        while path[-1].parent and len(path) < _DEEPEST_PATH and (bridge := self._by_address.get(path[-1].parent)):
-            path.append(bridge)
-        return path[1:]
 
 
 @each_host
@@ -117,35 +101,4 @@ def _logged(host: Host, event: Event, finding: str, detail: str) -> Observation:
     return shows(finding, host.event_subject(event), detail, event.quote, count=event.count, past=past)
 
 
-@each_host
-def redirected_transfers(host: Host, cluster: Cluster) -> Iterator[Observation]:
-    """ACS is on by default and harms only peer-to-peer traffic, so it counts only where jobs suffer."""
-    about_gpus = cluster.doubt and cluster.said(Remark.GPU)
-    complaint = cluster.said(Complaint.SLOW, Complaint.HANG, Complaint.JOB_FAILS) or about_gpus
-    failures = host.events("work-error", "retry", "registration-failed")
-    if not complaint and not failures:
-        return
-    bus = Bus(host)
-    # At a root port it changes nothing: such traffic passes the root complex anyway.
-    switches = [bridge for device in bus.functions for bridge in bus.above(device) if bridge.parent]
-    grepped = [each for each in host.all(PciDevice) if each.is_bridge and not each.address]
-    redirect = next((each.acs_redirects for each in (*switches, *grepped) if value_of(each.acs_redirects)), None)
-    trouble = failures[0].quote if failures else complaint.quote if complaint else None
-    stance = suggests if failures or host.events("gpudirect-used") else hints
-    if redirect:
-        yield stance(ACS, host.subject(), "A PCIe bridge sends peer-to-peer traffic up to the CPU.", redirect, trouble)
-    boot = host.latest(BootOptions)
-    if boot and {"intel_iommu=on", "amd_iommu=on"} & set(boot.options) and "iommu=pt" not in boot.options:
-        yield hints(
-            ACS, host.subject(), "The IOMMU translates every transfer: iommu=pt is not set.", boot.quote, trouble
-        )
-
-
-CHECKS = (
-    broken_functions,
-    absent_adapter,
-    one_short_of_a_set,
-    logged_against_an_adapter,
-    unexplained_probe_failures,
-    redirected_transfers,
-)
+CHECKS = (broken_functions, absent_adapter, one_short_of_a_set, logged_against_an_adapter, unexplained_probe_failures)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ibdoctor.checks.check import each_host
-from ibdoctor.checks.node.pci_faults import Bus
+from ibdoctor.checks.node.pci_bus import Bus
 from ibdoctor.knowledge.hardware import is_virtual
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact, Quote, Value

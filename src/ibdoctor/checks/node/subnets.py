@@ -1,31 +1,23 @@
-"""What hosts' own views say about whether they can reach each other."""
+"""Whether hosts' own views put them on one subnet, each with its own identity."""
 
 from collections.abc import Iterator
 
-from ibdoctor.checks.check import each_host
 from ibdoctor.checks.node.ports import HostPort, ports_of
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact, Quote
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, hints, suggests
 from ibdoctor.model.statements import Complaint
-from ibdoctor.model.subjects import EVERYWHERE, Place
+from ibdoctor.model.subjects import Place
 from ibdoctor.model.subnet import (
-    DEFAULT_PARTITION,
-    FULL_MEMBER,
-    LaneMap,
-    LaneWeights,
     ManagerState,
-    PartitionFile,
     SubnetManager,
 )
 
-LIMITED = "partition.limited-member"
 _NO_TRAFFIC = (Complaint.UNREACHABLE, Complaint.JOB_FAILS, Complaint.HANG)
-_MANAGEMENT_LANE = 15
 
 
-def _no_traffic(cluster: Cluster) -> Quote | None:
+def no_traffic(cluster: Cluster) -> Quote | None:
     said = cluster.said(*_NO_TRAFFIC)
     return said.quote if said else cluster.first_logged("retry")
 
@@ -37,12 +29,12 @@ def different_masters(cluster: Cluster) -> Iterator[Observation]:
         for host, each in cluster.all(SubnetManager)
         if each.state.value is ManagerState.MASTER and not each.listing
     }
-    if len(masters) < 2 or not (trouble := _no_traffic(cluster) or cluster.doubt):
+    if len(masters) < 2 or not (trouble := no_traffic(cluster) or cluster.doubt):
         return
     (first, theirs), (host, ours), *_ = masters.values()
     if host is not first:
         detail = f"Its master subnet manager is {ours.guid:#018x}, and that of {first.name} is {theirs.guid:#018x}."
-        stance = suggests if _no_traffic(cluster) else hints
+        stance = suggests if no_traffic(cluster) else hints
         yield stance("subnet.split", host.subject(), detail, ours.state, theirs.state, trouble)
 
 
@@ -57,18 +49,9 @@ def twins_by_guid(cluster: Cluster) -> Iterator[Observation]:
                 yield hints("subnet.duplicate-guid", host.subject(), detail, guid, theirs)
 
 
-def wrong_key_index(cluster: Cluster) -> Iterator[Observation]:
-    for host in cluster.hosts:
-        for each in ports_of(host) if host.events("retry") else ():
-            keys = each.port.pkeys
-            if keys and keys.value[:1] == (DEFAULT_PARTITION,) and any(key & FULL_MEMBER for key in keys.value):
-                detail = "Programs use the key at index 0 unless told otherwise, and here that is a limited one."
-                yield hints("partition.not-member", each.subject, detail, keys)
-
-
 def separate_subnets(cluster: Cluster) -> Iterator[Observation]:
     """One scan may span several fabrics, so this needs word that the hosts should reach each other."""
-    complaint = _no_traffic(cluster)
+    complaint = no_traffic(cluster)
     views = [(host, ports) for host in cluster.hosts if complaint and (ports := _managed(host))]
     if not complaint or not views:
         return
@@ -98,42 +81,4 @@ def _share_a_lid(one: HostPort, other: HostPort) -> bool:
     return bool(is_same) and not one.is_virtual and not other.is_virtual
 
 
-def limited_members(cluster: Cluster) -> Iterator[Observation]:
-    """Limited members reach full ones, and never each other. Some sites want just that."""
-    limited = [
-        (each, keys)
-        for host in cluster.hosts
-        for each in ports_of(host)
-        if (keys := each.port.pkeys) and keys.value and not any(key & FULL_MEMBER for key in keys.value)
-    ]
-    complaint = _no_traffic(cluster)
-    is_pair = len({id(each.host) for each, _ in limited}) > 1
-    if complaint or is_pair:
-        for each, keys in limited:
-            detail = "It is a full member of no partition, so it cannot talk to another limited member."
-            stance = suggests if is_pair else hints
-            yield stance(LIMITED, each.subject, detail, keys, complaint)
-    for _, file in cluster.all(PartitionFile) if complaint else ():
-        if not any(rule.everyone or any(full for _, full in rule.members) for rule in file.rules):
-            detail = "partitions.conf makes no host a full member of any partition."
-            yield suggests(LIMITED, EVERYWHERE, detail, file.quote, complaint)
-        elif rule := next((each for each in file.rules if sum(not full for _, full in each.members) > 1), None):
-            detail = f"Several members of partition {rule.partition:#06x} are limited, as they are without =full."
-            yield hints(LIMITED, EVERYWHERE, detail, rule.quote, complaint)
-
-
-@each_host
-def starved_service_levels(host: Host, cluster: Cluster) -> Iterator[Observation]:
-    weights = {each.lid: each.served for each in host.all(LaneWeights)}
-    for table in host.all(LaneMap):
-        served, lanes = weights.get(table.lid), table.lanes.value
-        starved = [level for level, lane in enumerate(lanes) if served and lane not in served.value]
-        dropped = [level for level, lane in enumerate(lanes) if lane == _MANAGEMENT_LANE]
-        # Sites park unused levels on purpose; level 0 is what everything uses unless told otherwise.
-        if (levels := dropped or starved) and (0 in (*dropped, *starved) or cluster.said(*Complaint)):
-            level = 0 if 0 in (*dropped, *starved) else levels[0]
-            detail = f"At LID {table.lid}, service level {level} goes to lane {lanes[level]}, which sends no data."
-            yield (hints if level else suggests)("sm.qos-mismatch", host.subject(), detail, table.lanes, served)
-
-
-CHECKS = (different_masters, twins_by_guid, wrong_key_index, separate_subnets, limited_members, starved_service_levels)
+CHECKS = (different_masters, twins_by_guid, separate_subnets)

@@ -21,11 +21,13 @@ def odd_adapters(cluster: Cluster) -> Iterator[Observation]:
             if adapter.board_id:
                 by_board.setdefault(adapter.board_id.value, []).append(adapter)
         for adapters in by_board.values():
-            yield from _other_firmware(host, adapters)
+            yield from _other_firmware(host, adapters, cluster)
             yield from _slow_port(host, adapters)
 
 
-def _other_firmware(host: Host, adapters: list[Adapter]) -> Iterator[Observation]:
+def _other_firmware(host: Host, adapters: list[Adapter], cluster: Cluster) -> Iterator[Observation]:
+    """Working nodes have this after a repair, so it is a suspect only where something is wrong."""
+    stance, severity = (hints, Severity.WARNING) if cluster.doubt else (shows, Severity.INFO)
     versions = [(adapter, adapter.firmware) for adapter in adapters if adapter.firmware]
     counts = Counter(firmware.value for _, firmware in versions)
     usual = max((firmware for _, firmware in versions), key=lambda each: (counts[each.value], each.value), default=None)
@@ -33,7 +35,7 @@ def _other_firmware(host: Host, adapters: list[Adapter]) -> Iterator[Observation
         if usual and firmware.value != usual.value:
             detail = f"Its firmware is {firmware.value}; the same board in this node also runs {usual.value}."
             subject = host.subject(adapter)
-            yield shows("adapter.firmware-mismatch", subject, detail, firmware, usual, severity=Severity.WARNING)
+            yield stance("adapter.firmware-mismatch", subject, detail, firmware, usual, severity=severity)
 
 
 def _slow_port(host: Host, adapters: list[Adapter]) -> Iterator[Observation]:

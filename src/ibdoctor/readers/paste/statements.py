@@ -91,7 +91,7 @@ def _sounds_like_a_person(text: str) -> bool:
 def _is_prose(body: str) -> bool:
     if _SETTING.match(body):
         return True
-    if re.match(r"\S+ ?: |[\w ]{1,30} : |\[", body) and not re.match(
+    if re.match(r"\S+ ?: |\w+ [\da-f:]{5,10}\.\d(?: \w+)?: |[\w ]{1,30} : |\[", body) and not re.match(
         r"(?:problem|issue|edit|update|subject|title)", body, re.IGNORECASE
     ):
         return False

@@ -64,7 +64,7 @@ def noisy_cluster(count, bad_share, seed):
     def answer(sender, receiver):
         slow = [share[node] for node, way in ((sender, "from"), (receiver, "to")) if way in bad.get(node, ())]
         disturbance = chance.uniform(0.3, 0.9) if chance.random() < 0.01 else 1
-        return {"bandwidth": f"passed: {97 * min(slow, default=1) * chance.gauss(1, 0.03) * disturbance:.2f} Gb/s"}
+        return {"bandwidth": f"measured: {97 * min(slow, default=1) * chance.gauss(1, 0.03) * disturbance:.2f} Gb/s"}
 
     return bad, answer
 

@@ -116,6 +116,12 @@ def test_an_address_that_all_agree_on_may_be_translated():
     fires("host.name-resolution", *lookups(lambda _, name: name == "d" and "192.0.2.4"), confidence="possible")
 
 
+@pytest.mark.parametrize(("address", "expected"), [("127.0.1.1", []), ("192.0.2.9", ["host.name-resolution"])])
+def test_a_nodes_own_name_may_lead_to_the_loopback_and_nowhere_else(address, expected):
+    lookup = frame("n1", "ibdoctor-probe names", 0, f"lookup n1 {address}")
+    assert alarms(diagnosis_of(survey("n1", "eth0 192.0.2.1/24") + lookup)) == expected
+
+
 def test_right_answers_raise_nothing():
     silent("host.name-resolution", *lookups(lambda *_: ""))
 

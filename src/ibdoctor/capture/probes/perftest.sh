@@ -32,7 +32,7 @@ measure() {
     printf '%s\n' "$said"
     value=$(printf '%s\n' "$said" | awk -v n="$column" '/#bytes/ { on = 1 } on && $1 ~ /^[0-9]+$/ { print $n; exit }')
     if [ "$ended" -eq 0 ] && [ -n "$value" ]; then
-        report "$channel" passed "$value $unit"
+        report "$channel" measured "$value $unit"
         return
     fi
     case $said in

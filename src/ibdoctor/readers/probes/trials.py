@@ -12,12 +12,14 @@ from ibdoctor.model.system import MemlockLimit
 from ibdoctor.readers.blocks import Block
 
 _NUMBER = r"\d{1,12}(?:\.\d{1,12})?"
-_RESULT = re.compile(r"\S++(?: \S++)? -> \S++(?: \S++)?(?<=:) (\w++) (passed|failed|untested)(?:: (.*))?")
+_RESULT = re.compile(r"\S++(?: \S++)? -> \S++(?: \S++)?(?<=:) (\w++) (passed|measured|failed|untested)(?:: (.*))?")
 _LIMIT = re.compile(r"ibdoctor-limit host=(\S{1,255}) memlock=(unlimited|\d{1,20})")
 _RANK = re.compile(
     rf"ibdoctor-rank host=(\S{{1,255}}) transport=(\w{{1,9}}) us=({_NUMBER}) Gb/s=({_NUMBER}) library=(.*)"
 )
 _LONGEST_NOTE = 200
+# A node only measures. Whether the figure is good enough is decided later.
+_OUTCOMES = {each.value: each for each in Outcome} | {"measured": Outcome.PASSED}
 
 
 def read_trial(block: Block, fields: Mapping[str, str]) -> Iterator[Value]:
@@ -30,7 +32,7 @@ def read_trial(block: Block, fields: Mapping[str, str]) -> Iterator[Value]:
     results = {found[1]: (line, found) for line in block.lines if (found := _RESULT.fullmatch(line.body))}
     for channel in test.channels:
         line, found = results.get(channel.value, (block.command_line, None))
-        outcome = Outcome(found[2]) if found else Outcome.UNTESTED
+        outcome = _OUTCOMES[found[2]] if found else Outcome.UNTESTED
         note = (found[3] or "")[:_LONGEST_NOTE] if found else last_words(block)
         value = re.match(_NUMBER, note) if channel.unit and outcome is Outcome.PASSED else None
         if channel.unit and outcome is Outcome.PASSED and not value:

@@ -19,8 +19,8 @@ def absent_switches(subnet: Subnet, rows: Sequence[SwitchRow]) -> Iterator[Obser
     names = {node.name for node in subnet.nodes}
     for row in rows:
         for peers, facing in ((list(row.uplinks), list(row.usual)), (list(row.usual), list(row.uplinks))):
-            skipped, idle = _skipped_names(peers, names), [_idle_ports(switch) for switch in facing]
-            if skipped and all(idle):
+            skipped = _skipped_names(peers, names)
+            if skipped and all(idle := [_idle_ports(switch) for switch in facing]):
                 yield from (_absent(name, idle) for name in skipped)
             elif dropped := _dropped_alike(facing):
                 yield _unnamed(dropped)
@@ -46,7 +46,8 @@ def _idle_ports(switch: Node) -> list[End]:
 
 def _dropped_alike(switches: Sequence[Node]) -> list[End]:
     """One port number that has had a link on each of the switches, and has none on any."""
-    for port in switches[0].ports if len(switches) > 1 else ():
+    counted = {port for reading in switches[0].readings for port in reading.counts}
+    for port in sorted(counted) if len(switches) > 1 else ():
         if all((end := End(switch, port)).is_idle and drops_at(end) for switch in switches):
             return [End(switch, port) for switch in switches]
     return []

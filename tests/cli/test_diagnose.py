@@ -127,3 +127,22 @@ def test_ctrl_c_ends_quietly(tmp_path):
     with (tmp_path / "pipe").open("w"):  # Opens only once the command is reading.
         process.send_signal(signal.SIGINT)
     assert (process.communicate()[1], process.returncode) == (b"", 130)
+
+
+def test_a_fault_that_does_not_fit_the_screen_is_named():
+    messages = (
+        "bash: orted: command not found",
+        "libibverbs: Warning: RLIMIT_MEMLOCK is 32768 bytes.",
+        "ib0.8003: P_Key 0x8003 is not found",
+        "libibverbs: Warning: no userspace device-specific driver found for uverbs0",
+        "PSM was unable to open an endpoint",
+        "UCP API version is incompatible",
+        "Machine Check Exception: 5 Bank 4",
+    )
+    text = "\n".join(messages)
+    report, findings = (
+        run("diagnose", stdin=text).stdout,
+        json.loads(run("diagnose", "--format", "json", stdin=text).stdout)["findings"],
+    )
+    assert "more with -v, including" in report
+    assert [each["id"] for each in findings if each["id"] not in report] == []

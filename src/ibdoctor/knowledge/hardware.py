@@ -28,7 +28,6 @@ class Chip(Product, frozen=True, kw_only=True):
     """A pattern for the names that tools and people give it."""
     driver: str = ""
     virtual_ids: tuple[int, ...] = ()
-    firmware_major: int = 0
     dropped_in: tuple[int, ...] = ()
     """The first release of the vendor's stack that no longer drives it."""
 

@@ -14,6 +14,7 @@ from ibdoctor.model.subjects import EVERYWHERE, UNNAMED, Place, Subject
 from ibdoctor.reasoning.places import PlaceIndex
 
 _CONFIDENCES = {Stance.SHOWS: Confidence.PROVEN, Stance.SUGGESTS: Confidence.LIKELY}
+_LONGEST_NODE_SET = 120
 _MOST_QUOTES_OF_A_SUBJECT = 6
 
 
@@ -114,6 +115,8 @@ def _summary(entry: Entry, instances: Sequence[Observation]) -> str:
         detail = f"{first.subject.label}: {detail}"
     if len(instances) > 1:
         hosts = [place.node for each in instances for place in each.subject.places if place.is_named_host]
-        nodes = f" on {fold(hosts)}" if len(set(hosts)) > 1 else ""
+        count = len(set(hosts))
+        folded = fold(hosts) if count > 1 else ""
+        nodes = f" on {count:,} nodes" if len(folded) > _LONGEST_NODE_SET else folded and f" on {folded}"
         detail += f" {len(instances):,} in all{nodes}."
     return f"In the past: {detail}" if first.past else detail

@@ -32,8 +32,8 @@ def render_text(diagnosis: Diagnosis, *, verbose: bool = False, colour: bool = F
     return page.render(colour=colour)
 
 
-def _one_screen(page: Page, diagnosis: Diagnosis, faults: Sequence[Finding]) -> int:
-    """Returns how many findings did not fit."""
+def _one_screen(page: Page, diagnosis: Diagnosis, faults: Sequence[Finding]) -> Sequence[Finding]:
+    """Returns the findings that did not fit."""
     others = [each for each in diagnosis.findings if not each.candidate]
     if faults:
         top = faults[0]
@@ -69,7 +69,7 @@ def _one_screen(page: Page, diagnosis: Diagnosis, faults: Sequence[Finding]) -> 
         elif not faults and not finding.past:
             page.paragraph(finding.meaning, indent=2)
         shown += 1
-    return len(others) - shown
+    return others[shown:]
 
 
 def _is_rival(finding: Finding, top: Finding, story: set[str]) -> bool:
@@ -78,7 +78,7 @@ def _is_rival(finding: Finding, top: Finding, story: set[str]) -> bool:
     return not story.isdisjoint(finding.explains) or finding.evidence[:1] == top.evidence[:1]
 
 
-def _everything(page: Page, diagnosis: Diagnosis) -> int:
+def _everything(page: Page, diagnosis: Diagnosis) -> Sequence[Finding]:
     for finding in diagnosis.findings:
         _finding(page, finding, quotes=None, subjects=None)
         page.labelled("Meaning", finding.meaning)
@@ -86,7 +86,7 @@ def _everything(page: Page, diagnosis: Diagnosis) -> int:
         page.labelled("Fix", finding.fix)
     page.blank()
     _conclusions(page, diagnosis.ruled_out, diagnosis.next)
-    return 0
+    return ()
 
 
 def _finding(
@@ -123,7 +123,7 @@ def _conclusions(page: Page, ruled_out: Sequence[RuledOut], steps: Sequence[Step
         page.labelled("", f"on {step.where}: {step.why}" if step.where else step.why, "dim")
 
 
-def _footer(page: Page, diagnosis: Diagnosis, left_out: int, *, verbose: bool) -> None:
+def _footer(page: Page, diagnosis: Diagnosis, left_out: Sequence[Finding], *, verbose: bool) -> None:
     page.blank()
     most_lines = None if verbose else 2
     unread = len({host for gap in diagnosis.not_checked if gap.requested for host in gap.hosts})
@@ -138,7 +138,9 @@ def _footer(page: Page, diagnosis: Diagnosis, left_out: int, *, verbose: bool) -
     if diagnosis.ignored:
         ignored = "; ".join(f"{each.id} x{each.count} ({each.reason})" for each in diagnosis.ignored)
         page.paragraph(f"Ignored: {ignored}.", style="dim", most_lines=most_lines)
-    if more := left_out + len(diagnosis.not_checked) - len(gaps):
-        page.paragraph(f"{more:,} more with -v.", style="dim")
+    if more := len(left_out) + len(diagnosis.not_checked) - len(gaps):
+        alarms = ", ".join(dict.fromkeys(each.id for each in left_out if each.is_alarm))
+        among = f", including {alarms}" if alarms else ""
+        page.paragraph(f"{more:,} more with -v{among}.", style="bold" if alarms else "dim", most_lines=2)
     while page.lines and not page.lines[-1]:
         page.lines.pop()

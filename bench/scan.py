@@ -61,7 +61,7 @@ def saved_scans(folder):
         with (folder / f"{count}.tgz").open("wb") as stream:
             write_scan(stream, [held(node.name, text_of(node).encode()) for node in nodes])
         commands[f"{count:,} nodes"] = [IBDOCTOR, "diagnose", folder / f"{count}.tgz"]
-    timings = compare(f"diagnose a saved scan, {PORTS} ports a node, 2% of nodes faulty", commands)
+    timings = compare(f"diagnose a saved scan, {PORTS} ports a node, 2% of nodes faulty", commands, rounds=2)
     against_target(timings, "10,000 nodes", at_most=12)
     print(f"  {timings['10,000 nodes'].megabytes:,.0f} MB (target: under 2,000)")
     answer = subprocess.run(commands["10,000 nodes"], capture_output=True, text=True).stdout

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ibdoctor import Verdict, diagnose_text
-from ibdoctor.capture.collector import PRIVILEGED_COPY, script, tidied
+from ibdoctor.capture.collector import PRIVILEGED_COPY, Depth, script, tidied
 from ibdoctor.model.frames import frame
 from ibdoctor.model.site import Expectation, Site
 from ibdoctor.workflows.check import reason_to_drain
@@ -48,13 +48,14 @@ def processes_in(folder):
 
 @pytest.mark.lab
 @pytest.mark.parametrize("shell", ["dash", "bash", "busybox"])
-def test_the_printed_script_is_input_to_diagnose_under_any_shell(cluster, shell):
+@pytest.mark.parametrize("options", [(), ("--quick",)], ids=["full", "quick"])
+def test_the_printed_script_is_input_to_diagnose_under_any_shell(cluster, shell, options):
     node = cluster["n1"].port(1, rate="50 Gb/sec (1X HDR)").daemon(memlock=65536)
     if shell == "busybox":
         busybox = unpack("busybox-static").program("busybox")
         for applet in ("sh", "cat", "date", "find", "grep", "head", "id", "ls", "sed", "sleep", "sort", "tail"):
             node.program(applet, script=f'exec {busybox} {applet} "$@"')
-    text = collected(cluster, run("collector").stdout, f"{busybox} sh" if shell == "busybox" else shell)
+    text = collected(cluster, run("collector", *options).stdout, f"{busybox} sh" if shell == "busybox" else shell)
     assert set(alarms(diagnose_text(text))) == {"link.width-degraded", "verbs.memlock-limit"}
 
 
@@ -69,6 +70,16 @@ def test_a_hung_adapter_or_program_costs_only_itself_and_never_drains(cluster):
     assert [adapter.name for adapter, _ in diagnosis.cluster.hosts[0].ports()] == ["mlx5_1"]
     assert (diagnosis.verdict, reason_to_drain(diagnosis)) == (Verdict.UNDECIDED, None)
     wait_until(lambda: not processes_in(node.root), "the readers to end")
+
+
+@pytest.mark.lab
+def test_a_health_check_that_hangs_starts_again_and_reads_the_other_adapter_once(cluster):
+    state = cluster["n1"].root / "sys/class/infiniband/mlx5_0/ports/1/state"
+    state.unlink()
+    os.mkfifo(state)
+    text = collected(cluster, script(Depth.QUICK).replace("QUICK_SECONDS=3", "QUICK_SECONDS=1"))
+    assert (text.count("command=sysfs mlx5_1"), text.count("command=not-checked mlx5_0")) == (1, 1)
+    wait_until(lambda: not processes_in(cluster["n1"].root), "the readers to end")
 
 
 @pytest.mark.lab

@@ -13,6 +13,7 @@ privileged=     # a root-owned copy of this script, to be run through sudo
 MARK='### ibdoctor'
 DEVICE_SECONDS=5
 PROGRAM_SECONDS=15
+QUICK_SECONDS=3
 LINK_FILES='state phys_state rate lid sm_lid link_layer'
 PCI_FILES='vendor device class current_link_speed current_link_width max_link_speed max_link_width
     aer_dev_fatal aer_dev_nonfatal'
@@ -40,6 +41,13 @@ failed() { frame "not-checked $1" "$2" 1; }
 
 # A read that waits for firmware cannot be killed, so this waits for a timer and never for the reader.
 within() { # seconds, command...
+    if [ -n "$has_deadline" ]; then
+        shift
+        output=$("$@" 2>&1)
+        status=$?
+        $report
+        return
+    fi
     sleep "$1" >/dev/null &
     timer=$!
     shift
@@ -421,6 +429,12 @@ node() {
     crashes
 }
 
+# Timers are a third of a health check's work, so it first tries to finish under a single one.
+in_one_go() {
+    has_deadline=yes
+    node 2>/dev/null
+}
+
 # ---- Start
 
 set_time() {
@@ -443,7 +457,7 @@ main() {
     export LC_ALL=C PATH="$PATH:/usr/sbin:/usr/bin:/sbin:/bin"
     # In a container that shares the host's network, IBDOCTOR_ROOT says where the host's files are.
     [ -z "$SUDO_USER" ] || IBDOCTOR_ROOT=
-    base=${root:-${IBDOCTOR_ROOT:-/}} usable= partial= stuck= restricted=
+    base=${root:-${IBDOCTOR_ROOT:-/}} usable= partial= stuck= restricted= has_deadline=
     CDPATH='' cd -P "$base" || exit 2
     base=${PWD%/}
     top=${base:+.}
@@ -451,7 +465,8 @@ main() {
     set_time
     case $depth in full | quick) own_view ;; esac
     if [ -z "$privileged" ]; then
-        node
+        report=bare
+        { [ "$depth" = quick ] && within "$QUICK_SECONDS" in_one_go; } || node
     elif ! sudo -n "$privileged"; then
         failed 'what needs root' "sudo -n $privileged failed"
         node

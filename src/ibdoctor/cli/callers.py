@@ -42,7 +42,9 @@ def answer_with(caller: str, outcome: Outcome, reason: str) -> tuple[str, int]:
     status = STATUSES[caller].get(outcome, 0)
     if caller == "nagios":
         reason = f"IB {(Outcome.CRITICAL if outcome is Outcome.DRAIN else outcome).value} - {reason}"
-    return _UNSAFE.sub(" ", reason.translate(_PUNCTUATION))[: _LONGEST_LINES[caller]].strip(), status
+    return _UNSAFE.sub(" ", reason.replace("'s ", " ").translate(_PUNCTUATION))[
+        : _LONGEST_LINES[caller]
+    ].strip(), status
 
 
 def _outcome(diagnosis: Diagnosis) -> tuple[Outcome, str]:

@@ -41,7 +41,7 @@ def is_framed(text: bytes) -> bool:
 def preload() -> None:
     """Loads what any node's capture needs, for a caller that has to wait for one."""
     built_in(("kernel",))
-    for tool in catalog.by_program()["sysfs"]:
+    for tool in catalog.by_program()["cat"]:
         catalog.reader(tool)
 
 

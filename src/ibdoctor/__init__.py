@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ibdoctor.workflows.diff import diff_nodes as diff_nodes
     from ibdoctor.workflows.diff import diff_scans as diff_scans
     from ibdoctor.workflows.explain import explain as explain
+    from ibdoctor.workflows.probe import plan_probe as plan_probe
     from ibdoctor.workflows.probe import probe as probe
     from ibdoctor.workflows.probe_options import ProbeOptions as ProbeOptions
     from ibdoctor.workflows.redact import redact as redact
@@ -58,6 +59,7 @@ _HOMES = {
     "diff_nodes": "workflows.diff",
     "diff_scans": "workflows.diff",
     "explain": "workflows.explain",
+    "plan_probe": "workflows.probe",
     "probe": "workflows.probe",
     "ProbeOptions": "workflows.probe_options",
     "redact": "workflows.redact",

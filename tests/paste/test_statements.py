@@ -7,10 +7,10 @@ from tests.support import diagnosis_of
 SENTENCES = {
     Complaint.CRASH: (
         ["The file server keeps rebooting under load.", "Two of our nodes crashed last week.", "We get a kernel panic every few days.", "The host resets by itself at night.", "The storage box (Rocky 8) resets under load."],
-        ["The server has never crashed.", "I rebooted the node after the update.", "Could the node crash because of this?"],
+        ["The server has never crashed.", "I rebooted the node after the update.", "The driver restarts by itself.", "Could the node crash because of this?"],
     ),
     Complaint.HANG: (
-        ["The job hangs after a minute.", "All ranks are stuck in a barrier.", "The benchmark stalls at large sizes."],
+        ["The job hangs after a minute.", "MPI jobs hang.", "All ranks are stuck in a barrier.", "The benchmark stalls at large sizes."],
         ["The job does not hang.", "If the job hangs, attach a debugger.", "The port is stuck in Initializing."],
     ),
     Complaint.SLOW: (
@@ -100,6 +100,8 @@ SENTENCES = {
     Remark.NO_INFINIBAND: (["I run this on my laptop.", "We do not have any InfiniBand."], ["We have InfiniBand here.", "Try it on a laptop."]),
     Remark.SEVERAL_NODES: (["The job uses two GPU nodes.", "This is a multi-node run."], ["It is not a multi-node run.", "Please try it on two nodes."]),
     Remark.TWO_GROUPS: (["It only fails between racks.", "Within a rack all is well."], ["We never run between racks.", "Does it fail between racks?"]),
+    Remark.STARTED_ON: (["I start the job on cn1.", "When I sit on cn2 it is the same."], ["I never start it on cn1.", "Try to launch it from cn2."]),
+    Remark.UNLIMITED_IN_THE_JOB: (["The container has --ulimit memlock=-1 set.", "The limit is unlimited inside the job."], ["It is not unlimited in the job.", "You need memlock=-1 there."]),
 }  # fmt: skip
 
 

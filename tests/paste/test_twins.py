@@ -31,6 +31,23 @@ HCA = ("NCCL_IB_HCA set to {}mlx5_0,mlx5_1", "NET/IB : Using [0]mlx5_0:1/IB [1]m
 LANES = "mlx5_0 port 1 ==> eno1 (Up)\nmlx5_1 port 1 ==> ib0 (Up)\nUCX  INFO    ep_cfg[1]: tag(rc_mlx5/{}:1);"
 MODULE_FILE = on("cn1", "ibstat") + on("cn1", "uname -r", "5.14.0-427.el9.x86_64\n") + on("cn1", "rpm -ql kmod-mlnx-ofa_kernel", "/lib/modules/{}.el9.x86_64/extra/mlx5_ib.ko")  # fmt: skip
 
+PARAMETERS = (
+    "# cat /sys/module/mlx4_core/parameters/log_num_mtt\n{}\n# cat /sys/module/mlx4_core/parameters/log_mtts_per_seg\n1"
+)
+SLOW_LINK = "The switch is an SX6036 here.\n" + on("cn1", "ibstat", ibstat(port(rate=40), name="mlx4_0", part=4099)).replace("Rate: 40", "Rate: 40 (FDR10)") + on("cn1", "mlxcables | grep Part", "Part number : {}")  # fmt: skip
+UNEVEN = nccl("g1", "NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/IB") + "\n" + nccl("g2", "NET/IB : Using [0]mlx5_0:1/IB") + "\n"  # fmt: skip
+JOIN = (
+    "It has had no carrier since.\nib0: multicast join failed for ff12:401b:ffff:0000:0000:0000:ffff:ffff, status -22\n"
+)
+TWO_PORTS = "hca_id: mthca0\nport: 1\nstate: PORT_ACTIVE (4)\nactive_mtu: 2048 (4)\nport: 2\nstate: PORT_DOWN (1)"
+NO_MEMORY = nccl("g1", "Call to ibv_create_cq failed with error Cannot allocate memory", level="WARN")
+
+
+def rails(host, offset, *managers):
+    guids = [GUID + offset + 0x100 * n for n in range(len(managers))]
+    adapters = (ibstat(port(sm=sm, guid=guid + 1), name=f"mlx5_{n}", guid=guid) for n, (sm, guid) in enumerate(zip(managers, guids, strict=True)))  # fmt: skip
+    return on(host, "ibstat", *adapters)
+
 
 def functions(count):
     return STORY + "".join(f"1{n}:00.0 Infiniband controller: Mellanox Technologies MT2910\n" for n in range(count))
@@ -90,6 +107,14 @@ TWINS = [
     ("nccl.wrong-adapter", nccl("g1", HCA[0].format(""), HCA[1].format("[2]mlx5_10:1/IB")), nccl("g1", HCA[0].format("="), HCA[1].format(""))),
     ("nccl.socket-fallback", STORY + "export NCCL_IB_DISABLE=1", STORY + "export NCCL_IB_DISABLE=0"),
     ("ucx.wrong-device", STORY + LANES.format("mlx5_0"), STORY + LANES.format("mlx5_1")),
+    ("verbs.mtt-limit", STORY + PARAMETERS.format(20), STORY + PARAMETERS.format(0)),
+    ("cable.too-slow", SLOW_LINK.format("MC2206130-002"), SLOW_LINK.format("MC2207130-002")),
+    ("host.name-resolution", "With mpirun it completes when I start it on cn1. When I start it on cn2, it hangs.", "With mpirun it completes when I start it on cn1. When I start it on cn2, it completes too."),
+    ("subnet.split", RETRY + rails("a1", 0, 1, 5) + rails("b1", 0x1000, 5, 1), RETRY + rails("a1", 0, 1, 5) + rails("b1", 0x1000, 1, 5)),
+    ("link.down", STORY + UNEVEN + on("g2", "ibstat", ibstat(), ibstat(down(guid=GUID + 0x101), name="mlx5_1", guid=GUID + 0x100)), on("g2", "ibstat", ibstat(), ibstat(down(guid=GUID + 0x101), name="mlx5_1", guid=GUID + 0x100))),
+    ("ipoib.group-mtu", JOIN + "Default=0x7fff, ipoib, mtu=5 : ALL=full;\n" + TWO_PORTS, JOIN + "Default=0x7fff, ipoib, mtu=4 : ALL=full;\n" + TWO_PORTS),
+    ("ipoib.join-refused", JOIN, JOIN.replace("-22", "-5")),
+    ("verbs.memlock-limit", NO_MEMORY, f"The container has --ulimit memlock=-1 set.\n{NO_MEMORY}"),
     ("driver.kernel-mismatch", MODULE_FILE.format("5.14.0-362"), MODULE_FILE.format("5.14.0-427")),
 ]  # fmt: skip
 

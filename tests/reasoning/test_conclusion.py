@@ -13,6 +13,8 @@ from ibdoctor.model.statements import Complaint, Statement
 from ibdoctor.model.subjects import Place, Subject
 from ibdoctor.model.system import Kernel
 from ibdoctor.reasoning.conclusion import conclude
+from tests.node import outputs
+from tests.support import fires
 
 QUOTE = Quote("test", 1, "a line")
 
@@ -128,3 +130,13 @@ def test_ignoring_is_by_host_and_port_and_is_counted():
 def test_what_could_not_be_told_is_said_once_for_all_hosts():
     (gap,) = diagnosis(*(cannot_tell("x.side", on(host), "needs ibstat") for host in ("n1", "n2"))).not_checked
     assert gap.hosts == ("n1", "n2")
+
+
+@pytest.mark.parametrize(("others", "is_named"), [("16.35.2000", False), ("16.28.1000", True)])
+def test_a_shared_trait_is_named_only_if_the_other_nodes_lack_it(others, is_named):
+    def node(number, link):
+        text = outputs.ibstat(link(guid=number << 8 | 1), guid=number << 8)
+        return outputs.on(f"cn{number}", "ibstat", text if link is outputs.down else text.replace("16.35.2000", others))
+
+    nodes = (node(number, outputs.down if number < 3 else outputs.port) for number in range(1, 9))
+    assert (("firmware", "16.35.2000") in fires("link.down", *nodes).shared) is is_named

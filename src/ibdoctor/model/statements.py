@@ -62,6 +62,8 @@ class Remark(Enum):
     NO_INFINIBAND = "no-infiniband"
     SEVERAL_NODES = "several-nodes"
     TWO_GROUPS = "two-groups"
+    STARTED_ON = "started-on"
+    UNLIMITED_IN_THE_JOB = "unlimited-in-the-job"
 
 
 class Statement(Value, frozen=True):

@@ -113,11 +113,9 @@ class RefusedWrite(Value, frozen=True):
     error: str
 
 
-class TranslationTable(Value, frozen=True):
-    """What mlx4's parameters let the adapter register."""
-
-    size: Fact[int]
-    """Bytes."""
+class ModuleParameter(Value, frozen=True):
+    name: str
+    value: Fact[int]
 
 
 class AdapterTemperature(Value, frozen=True):

@@ -18,6 +18,7 @@ from ibdoctor.reasoning.merging import findings_of
 from ibdoctor.reasoning.next_steps import beyond_a_snapshot, next_steps, with_steps
 from ibdoctor.reasoning.places import PlaceIndex
 from ibdoctor.reasoning.ranking import rank
+from ibdoctor.reasoning.traits import with_telling_traits
 
 
 def conclude(cluster: Cluster, observations: Iterable[Observation], failures: Sequence[Gap] = ()) -> Diagnosis:
@@ -43,7 +44,7 @@ def conclude(cluster: Cluster, observations: Iterable[Observation], failures: Se
     found = merged((*by_stance[Stance.SHOWS], *standing(Stance.SUGGESTS, Stance.HINTS)))
     graph = CauseGraph(demote_shared_faults(found, cluster, entries), entries)
     candidates = Candidates(graph, merged(standing(Stance.ALLOWS)), entries, is_excluded)
-    findings = with_steps(rank(graph, candidates, cluster, entries), cluster, entries)
+    findings = with_steps(with_telling_traits(rank(graph, candidates, cluster, entries), cluster), cluster, entries)
     return Diagnosis(
         findings=tuple(findings),
         ruled_out=_ruled_out(by_stance[Stance.RULES_OUT], findings, entries),

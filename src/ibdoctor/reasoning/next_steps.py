@@ -1,5 +1,6 @@
 """Picks the commands that best separate what is still open."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -16,6 +17,7 @@ from ibdoctor.model.subjects import Place
 from ibdoctor.reasoning.causes import Entries
 from ibdoctor.reasoning.merging import blanks
 
+_FROM_ANYWHERE = re.compile(r"ibdoctor (?:diff|scan -w|probe)|clush ")
 _MOST_STEPS = 3
 _NODES_THAT_NAME_A_CULPRIT = 3
 
@@ -34,7 +36,8 @@ def with_steps(findings: Sequence[Finding], cluster: Cluster, entries: Entries) 
             if not _was_run(test, host.tools if host else cluster.tools):
                 template = (all(p.is_switch for p in places) and test.on_a_switch) or test.command
                 command = fill_command(template, _values(finding, host, cluster))
-                yield Step(command, next((p.node for p in places if p.is_named_host), ""), test.why, finding.id)
+                where = next((p.node for p in places if p.is_named_host and not _FROM_ANYWHERE.match(command)), "")
+                yield Step(command, where, test.why, finding.id)
 
     return [replace(finding, steps=tuple(steps(finding))) for finding in findings]
 

@@ -7,6 +7,7 @@ from ibdoctor.model.diagnosis import Diagnosis, Finding, Verdict
 from ibdoctor.model.documents import Standing
 from ibdoctor.model.entries import Severity
 from ibdoctor.model.evidence import Gap
+from ibdoctor.model.fabric import NodeKind
 from ibdoctor.model.frames import NO_PORTS
 from ibdoctor.model.history import Coverage, Scope, clock_time, period
 from ibdoctor.model.nodesets import fold
@@ -46,9 +47,11 @@ def inventory(diagnosis: Diagnosis) -> dict[str, int]:
     watched = [each.links for _, each in cluster.all(Coverage) if each.scope is not Scope.NODE]
     # Text that names no host came from one of the others, or is about the fabric.
     hosts = sum(host.name != UNNAMED or bool(host.adapters) for host in cluster.hosts)
+    seen = [node for node in cluster.fabric.nodes() if node.kind is NodeKind.ADAPTER]
+    hosts = hosts if hosts or watched or cluster.fabric.links else len(cluster.hosts)
     return {
-        "hosts": hosts if hosts or watched or cluster.fabric.links else len(cluster.hosts),
-        "adapters": sum(len(host.adapters) for host in cluster.hosts),
+        "hosts": max(hosts, len({node.name for node in seen if not node.is_internal})),
+        "adapters": max(sum(len(host.adapters) for host in cluster.hosts), len({n.guid or n.name for n in seen})),
         "switches": len(cluster.fabric.switches),
         "links": max([len(cluster.fabric.links), *watched]),
     }

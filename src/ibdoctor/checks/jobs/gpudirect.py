@@ -21,7 +21,7 @@ def gpudirect(job: Job) -> Iterator[Observation]:
     if job.first("gpudirect-used") or any(each.value("direct") for each in channels) or spans_nodes(job) is False:
         return
     disabled = job.first("gpudirect-disabled") if job.first("nccl-adapters") or not job.first("nccl-network") else None
-    if seen := disabled or (channels[0] if channels and job.slowness else None):
+    if seen := disabled or (channels[0] if channels and job.slowness and not job.failure else None):
         reasons = {"distance": "The adapter is too far from the GPU.", "no module": "No peer-memory module is loaded."}
         detail = reasons.get(seen.value("reason"), "No connection between nodes uses GPUDirect RDMA.")
         # It makes a job slower, and never makes one fail.

@@ -75,6 +75,13 @@ class Job:
         return found.quote if found else said.quote if said else None
 
     @cached_property
+    def one_way(self) -> Quote | None:
+        """Said outright, or by telling what happens when it is started on each of two nodes."""
+        starts = {each.value.lower(): each.quote for each in self.cluster.all_said(Remark.STARTED_ON)}
+        said = self.cluster.said(Complaint.ONE_DIRECTION)
+        return said.quote if said else list(starts.values())[-1] if len(starts) == 2 and self.failure else None
+
+    @cached_property
     def slowness(self) -> Quote | None:
         said = self.cluster.said(Complaint.SLOW)
         return said and said.quote

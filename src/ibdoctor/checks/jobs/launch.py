@@ -19,14 +19,14 @@ BLOCKED, WRONG_INTERFACE = "mpi.launch-blocked", "mpi.wrong-interface"
 def one_direction(job: Job) -> Iterator[Observation]:
     """The same two adapters serve both directions; ssh, TCP and name lookup do not."""
     cluster = job.cluster
-    said = cluster.said(Complaint.ONE_DIRECTION)
+    said = job.one_way
     if said and (cluster.said(Remark.MPI_JOB) or any(cluster.all(OpenMpiBuild))):
         detail = (
             "The job works or fails by where it is started. Both runs use the same adapters, "
             "so the fault is in the launch"
         )
-        yield hints(NAMES, EVERYWHERE, f"{detail}: most often a node that resolves a name wrongly.", said.quote)
-        yield hints(BLOCKED, EVERYWHERE, f"{detail}: a firewall or an ssh key can act one way.", said.quote)
+        yield hints(NAMES, EVERYWHERE, f"{detail}: most often a node that resolves a name wrongly.", said)
+        yield hints(BLOCKED, EVERYWHERE, f"{detail}: a firewall or an ssh key can act one way.", said)
 
 
 def ssh(job: Job) -> Iterator[Observation]:
@@ -34,7 +34,8 @@ def ssh(job: Job) -> Iterator[Observation]:
     if launch or job.cluster.said(Remark.MPI_JOB):
         for each in job.logged("ssh-refused"):
             detail = f"ssh to {each.value('peer') or 'another node'} fails: {each.value('reason')}."
-            stance = shows if launch else suggests
+            # A host that does not answer may be the wrong host.
+            stance = shows if launch and not each.value("peer") else suggests
             yield stance(BLOCKED, each.host.subject(), detail, each.quote, values=each.event.values)
 
 

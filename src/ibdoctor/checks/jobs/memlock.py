@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from ibdoctor.checks.jobs.job import Job, of_the_job
 from ibdoctor.model.observations import Observation, Stance, hints, rules_out, shows, suggests
+from ibdoctor.model.statements import Remark
+from ibdoctor.model.subjects import EVERYWHERE
 from ibdoctor.model.system import MemlockLimit
 
 MEMLOCK = "verbs.memlock-limit"
@@ -16,6 +18,8 @@ _NAMES = {"job": "The job", "process": "The process", "shell": "The shell", "col
 
 def low_limit(job: Job) -> Iterator[Observation]:
     refusal = job.first("no-memory", "registration-failed", "ucx-memlock")
+    if job.cluster.said(Remark.UNLIMITED_IN_THE_JOB) and not any(job.cluster.all(MemlockLimit)):
+        yield rules_out(MEMLOCK, EVERYWHERE, "the job is said to have no limit")
     for host in job.cluster.hosts:
         limits = {each.process: each for each in host.all(MemlockLimit)}
         decisive = next((limits[name] for name in _STARTERS_OF_JOBS if name in limits), None)

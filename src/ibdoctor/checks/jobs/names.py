@@ -7,7 +7,6 @@ from ibdoctor.checks.jobs.job import TCP_FAILURES, Job, of_the_job
 from ibdoctor.model.host import Host
 from ibdoctor.model.jobs import HostsFile
 from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
-from ibdoctor.model.statements import Complaint
 from ibdoctor.model.subjects import EVERYWHERE, Place
 from ibdoctor.model.system import NameLookup
 
@@ -100,7 +99,7 @@ def _loopback(job: Job, host: Host, lookup: NameLookup) -> Iterator[Observation]
 
 
 def _launch_fails(job: Job) -> bool:
-    return bool(job.first(*TCP_FAILURES) or job.cluster.said(Complaint.ONE_DIRECTION))
+    return bool(job.first(*TCP_FAILURES) or job.one_way)
 
 
 def _short(name: str) -> str:

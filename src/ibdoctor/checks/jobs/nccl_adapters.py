@@ -38,7 +38,7 @@ def mixed_link_layers(job: Job) -> Iterator[Observation]:
 def uneven_adapters(job: Job) -> Iterator[Observation]:
     used = [(each, layers_of(each)) for each in job.by_host("nccl-adapters").values()]
     counts = Counter(len(ports) for _, ports in used)
-    if len(counts) < 2 or not job.trouble:
+    if len(counts) < 2 or not (job.trouble or job.cluster.doubt):
         return
     usual, usual_ports = max(used, key=lambda pair: (counts[len(pair[1])], len(pair[1])))
     for each, ports in used:
@@ -46,8 +46,11 @@ def uneven_adapters(job: Job) -> Iterator[Observation]:
             detail = f"NCCL uses {len(ports)} ports here, and {len(usual_ports)} on {usual.host.name}."
             yield hints(WRONG_ADAPTER, each.host.subject(), detail, each.quote, usual.quote)
             if ports.keys() < usual_ports.keys():
-                absent = ", ".join(port for port in usual_ports if port not in ports)
-                yield hints("link.down", each.host.subject(), f"{detail} It lacks {absent}.", each.quote, usual.quote)
+                absent = [port for port in usual_ports if port not in ports]
+                down = (p.state for a, p in each.host.ports() if f"{a.name}:{p.number}" in absent and not p.has_link)
+                stance = suggests if (state := next(down, None)) else hints
+                detail += f" It lacks {', '.join(absent)}."
+                yield stance("link.down", each.host.subject(), detail, each.quote, usual.quote, state)
 
 
 def named_adapters(job: Job) -> Iterator[Observation]:

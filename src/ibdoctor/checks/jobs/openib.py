@@ -7,6 +7,7 @@ from ibdoctor.checks.jobs.open_mpi import NO_TRANSPORT, UNSUPPORTED, other_trans
 from ibdoctor.model.evidence import Proof
 from ibdoctor.model.mpi import OpenMpiBuild, dotted
 from ibdoctor.model.observations import Observation, allows, hints, shows, suggests
+from ibdoctor.model.statements import Remark
 from ibdoctor.model.subjects import EVERYWHERE
 
 _WARNINGS = ("openib-skips-port", "openib-unknown-part", "openib-init-failed", "openib-cannot-connect")
@@ -59,6 +60,15 @@ def _ucx_built_in(job: Job) -> Proof:
     return next((each for each in offered if each and each.value.endswith("ucx")), None)
 
 
+def fell_back(job: Job) -> Iterator[Observation]:
+    """openib says this on any machine without an adapter, so something must say that there should be one."""
+    wish = job.cluster.said(Remark.HAS_INFINIBAND, Remark.ADAPTER_MODEL, Remark.SWITCH_MODEL)
+    if (wish or job.slowness or job.has_infiniband) and not _ucx_chosen(job):
+        for each in job.by_host("openib-no-device").values():
+            detail = "openib found no device, so another transport takes over."
+            yield suggests("mpi.tcp-fallback", each.host.subject(), detail, each.quote)
+
+
 def demanded(job: Job) -> Iterator[Observation]:
     """An old job script names openib to an Open MPI that will not use it."""
     transports, versions = job.setting("OMPI_MCA_btl"), versions_in(job.cluster)
@@ -93,4 +103,4 @@ def default_prefix(job: Job) -> Iterator[Observation]:
             yield suggests("subnet.default-prefix", host.subject(), detail, warning.quote, *managers.values())
 
 
-CHECKS = of_the_job(default_prefix, warnings, demanded, no_common_transport)
+CHECKS = of_the_job(default_prefix, warnings, fell_back, demanded, no_common_transport)

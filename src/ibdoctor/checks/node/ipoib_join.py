@@ -11,7 +11,7 @@ from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.events import Event
 from ibdoctor.model.evidence import Fact, value_of
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
+from ibdoctor.model.observations import Observation, allows, hints, rules_out, shows, suggests
 from ibdoctor.model.statements import Complaint, Remark
 from ibdoctor.model.subnet import DEFAULT_PARTITION, GroupListing, broadcast_partition, partition_of
 
@@ -19,6 +19,8 @@ JOIN = "ipoib.join-refused"
 REFUSALS = ("partition.not-member", "ipoib.group-missing", "ipoib.group-mtu", "ipoib.group-rate")
 _REFUSED = "-22"
 _UNANSWERED = ("-110", "-11")
+_INTERRUPTED = ("-4", "-5", "-102")
+"""EINTR, EIO and ENETRESET: the adapter or the driver was being reset."""
 _DEFAULT_GROUP_RATE = 10
 
 
@@ -41,7 +43,7 @@ def _logged_failure(host: Host, event: Event, cluster: Cluster, partitions: Part
             "ipoib.group-unused", subject, "The group is not the broadcast group.", event.quote, count=event.count
         )
         return
-    interface = host.interface(name)
+    interface = host.interface(name) or (host.interfaces[0] if not name and len(host.interfaces) == 1 else None)
     carrier = interface and interface.carrier
     ending = Timeline(host).ending(event, JOIN)
     if ending or value_of(carrier):
@@ -49,6 +51,9 @@ def _logged_failure(host: Host, event: Event, cluster: Cluster, partitions: Part
         yield shows(
             JOIN, subject, detail, event.quote, ending.last.quote if ending else carrier, past=True, count=event.count
         )
+        return
+    if status in _INTERRUPTED:
+        yield allows(JOIN, subject, f"A join was cut short on this host (status {status}).", event.quote)
         return
     group = f"the broadcast group of partition {partition:#06x}"
     outcome = {_REFUSED: f"The subnet manager refuses to let it join {group}"}.get(status, f"It cannot join {group}")

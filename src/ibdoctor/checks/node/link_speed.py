@@ -146,6 +146,10 @@ def _degraded(link: HostLink, far_end: Fact[Speed] | None, cluster: Cluster) -> 
             rate,
             slow.quote,
         )
+    enabled, cable = link.port.enabled_speeds, link.cable_best
+    if not far_end and cluster.doubt and enabled and cable and speed < min(max(enabled.value), cable.value):
+        detail = f"{runs}; the port and the cable can do more if the switch can."
+        return hints(DEGRADED, link.subject, detail, rate, enabled, cable)
     return None
 
 

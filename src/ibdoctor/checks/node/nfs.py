@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact, Quote
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, hints, rules_out, suggests
+from ibdoctor.model.observations import Observation, allows, hints, rules_out, suggests
 from ibdoctor.model.statements import Complaint, Remark
 from ibdoctor.model.subjects import EVERYWHERE
 from ibdoctor.model.system import Distribution, Kernel, KernelTrace, NfsMount, VendorStack
@@ -38,7 +38,9 @@ def unstable_kernel(cluster: Cluster) -> Iterator[Observation]:
             yield hints(UNSTABLE, EVERYWHERE, detail, in_use, release, trouble.quote)
         else:
             yield rules_out(UNSTABLE, EVERYWHERE, f"{release.value} has no such record")
-    elif trouble and not in_use:
+    elif trouble and in_use:
+        yield allows(UNSTABLE, EVERYWHERE, "NFS over RDMA is in use, on a kernel that the text does not name.", in_use)
+    elif trouble:
         yield rules_out(UNSTABLE, EVERYWHERE, "nothing says that NFS over RDMA is in use")
 
 

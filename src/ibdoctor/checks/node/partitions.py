@@ -25,7 +25,9 @@ class Join(Value, frozen=True):
 
     @classmethod
     def on(cls, host: Host, name: str, partition: int, quote: Quote) -> "Join":
-        _, port = host.port_under(name) or (None, None)
+        linked = [(adapter, port) for adapter, port in host.infiniband_ports() if port.has_link]
+        # Only a port with a link tries to join.
+        _, port = host.port_under(name) or (linked[0] if len(linked) == 1 else (None, None))
         interface = host.interface(name)
         guid = value_of(port and port.guid) or value_of(interface and interface.port_guid)
         return cls(host, host.interface_subject(name), port, guid, partition, quote)

@@ -13,7 +13,7 @@ from ibdoctor.model.host import Host
 from ibdoctor.model.machine import Machine
 from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
 from ibdoctor.model.pci import BusListing, PciDevice
-from ibdoctor.model.statements import Complaint
+from ibdoctor.model.statements import Complaint, Remark
 
 _ADAPTERS_OF_A_GPU_SERVER = 8
 _STOP_A_PROBE = ("pci.resources", "adapter.firmware-fault", "adapter.firmware-outdated")
@@ -59,7 +59,8 @@ def one_short_of_a_set(host: Host, cluster: Cluster) -> Iterator[Observation]:
     functions = [each for each in Bus(host).functions if each.description and not each.is_ethernet]
     if len(functions) == _ADAPTERS_OF_A_GPU_SERVER - 1 and (doubt := cluster.doubt):
         detail = f"lspci shows {len(functions)} InfiniBand adapters, where such servers have {len(functions) + 1}."
-        yield hints("pci.adapter-missing", host.subject(), detail, functions[-1].quote, doubt)
+        stance = suggests if cluster.said(Remark.GPU) else hints
+        yield stance("pci.adapter-missing", host.subject(), detail, functions[-1].quote, doubt)
 
 
 @each_host

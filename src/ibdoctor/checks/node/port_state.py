@@ -64,9 +64,9 @@ def should_be_up(down: HostPort, ports: list[HostPort], cluster: Cluster) -> Exp
 
 def _beside_working_ports(down: HostPort, linked: list[HostPort], cluster: Cluster) -> Expectation | None:
     complaint, port = cluster.said(Complaint.LINK_DOWN), down.port
-    # A port that waits for a subnet manager is what people call down, too.
+    # A port that waits for a subnet manager, or cannot join its group, is what people call down too.
     waiting = (each for each in ports_of(down.host) if each.port.has_link or each.is_virtually_down)
-    if complaint and all(each.port.is_active for each in waiting):
+    if complaint and all(each.port.is_active for each in waiting) and not down.host.events("join-failed"):
         return Expectation(suggests, "the report says that a link is down", complaint.quote)
     if down.is_virtually_down and (complaint or not down.is_virtual):
         return Expectation(suggests, "its cable has a link")

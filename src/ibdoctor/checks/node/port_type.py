@@ -35,6 +35,7 @@ def ethernet_mode(cluster: Cluster) -> Iterator[Observation]:
         return
     complaint = cluster.doubt
     peer = _unlinked_peer(cluster) if cluster.said(Remark.BACK_TO_BACK) else None
+    twin = next((p.link_layer for host in cluster.hosts for _, p in host.infiniband_ports() if p.is_active), None)
     for host in cluster.hosts:
         proof = only_ethernet(host)
         ports = ports_of(host)
@@ -55,6 +56,9 @@ def ethernet_mode(cluster: Cluster) -> Iterator[Observation]:
         elif peer and not is_up:
             detail = "This end is in Ethernet mode and the other end is InfiniBand."
             yield suggests(WRONG_TYPE, host.subject(), detail, proof, peer)
+        elif complaint and ports and not is_up and twin:
+            detail = "Its only ports are down in Ethernet mode, while another node is up as InfiniBand."
+            yield suggests(WRONG_TYPE, host.subject(), detail, proof, twin)
         elif complaint and not is_up and any(each.chip is None or each.chip.speeds for each in ports):
             detail = "Every port is in Ethernet mode, and will not link to an InfiniBand partner."
             yield hints(WRONG_TYPE, host.subject(), detail, proof, complaint)

@@ -7,8 +7,9 @@ from ibdoctor.checks.check import each_host
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, hints, shows, suggests
-from ibdoctor.model.system import AdapterTemperature, LnetInterface, RefusedWrite, TranslationTable
+from ibdoctor.model.system import AdapterTemperature, LnetInterface, ModuleParameter, RefusedWrite
 
+_PAGE_BYTES = 4096
 _SMALL_TABLE = 64 << 30
 _TOO_HOT = 105
 _REFUSALS = (
@@ -47,10 +48,15 @@ def lnet_interfaces(host: Host, _cluster: Cluster) -> Iterator[Observation]:
 @each_host
 def small_translation_table(host: Host, cluster: Cluster) -> Iterator[Observation]:
     """It should cover twice the memory, which the text seldom gives."""
-    table = host.latest(TranslationTable)
-    if table and table.size.value <= _SMALL_TABLE and (doubt := cluster.doubt):
-        detail = f"mlx4's parameters let it register {table.size.value >> 30} GiB."
-        yield hints("verbs.mtt-limit", host.subject(), detail, table.size, doubt)
+    parameters = {each.name: each.value for each in host.all(ModuleParameter)}
+    segments, entries = parameters.get("log_num_mtt"), parameters.get("log_mtts_per_seg")
+    # With 0 the driver sizes the table by the memory.
+    if not (segments and entries and segments.value and cluster.doubt):
+        return
+    if (size := _PAGE_BYTES << segments.value + entries.value) <= _SMALL_TABLE:
+        refusal = cluster.first_logged("no-memory", "registration-failed")
+        detail = f"mlx4's parameters let it register {size / 2**30:g} GiB."
+        yield (suggests if refusal else hints)("verbs.mtt-limit", host.subject(), detail, segments, entries, refusal)
 
 
 @each_host

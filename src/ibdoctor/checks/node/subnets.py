@@ -14,6 +14,9 @@ from ibdoctor.model.subnet import (
     SubnetManager,
 )
 
+Managed = list[tuple[HostPort, Fact[int]]]
+"""Active ports, each with its subnet manager's LID."""
+
 _NO_TRAFFIC = (Complaint.UNREACHABLE, Complaint.JOB_FAILS, Complaint.HANG)
 
 
@@ -62,6 +65,9 @@ def separate_subnets(cluster: Cluster) -> Iterator[Observation]:
         if managers.isdisjoint(each.value for _, each in ours):
             detail = f"Its subnet manager is LID {sm_lid.value}, and that of {first.name} is LID {theirs[0][1].value}."
             yield suggests("subnet.split", host.subject(), detail, sm_lid, theirs[0][1], complaint)
+        elif crossed := _crossed(ours, theirs):
+            detail = f"Its {crossed[0]} has another subnet manager than that of {first.name}, as with crossed cables."
+            yield hints("subnet.split", host.subject(), detail, *crossed[1:], complaint)
         elif len(ours) == len(theirs) == 1 and _share_a_lid(port, theirs[0][0]):
             detail = f"It has the same LID as {first.name}, which one subnet manager would not give out twice."
             proof = (port.port.lid, theirs[0][0].port.lid, complaint)
@@ -69,9 +75,15 @@ def separate_subnets(cluster: Cluster) -> Iterator[Observation]:
             yield hints("subnet.duplicate-lid", host.subject(), detail, *proof)
 
 
-def _managed(host: Host) -> list[tuple[HostPort, Fact[int]]]:
+def _managed(host: Host) -> Managed:
     active = (each for each in ports_of(host) if each.port.is_active and not each.port.is_ethernet)
     return [(each, each.port.sm_lid) for each in active if each.port.sm_lid and each.port.sm_lid.value]
+
+
+def _crossed(ours: Managed, theirs: Managed) -> tuple[str, Fact[int], Fact[int]] | None:
+    usual = {(each.adapter.name, each.port.number): sm_lid for each, sm_lid in theirs}
+    pairs = ((each.adapter.name, lid, usual.get((each.adapter.name, each.port.number), lid)) for each, lid in ours)
+    return next((pair for pair in pairs if pair[0] and pair[1].value != pair[2].value), None)
 
 
 def _share_a_lid(one: HostPort, other: HostPort) -> bool:

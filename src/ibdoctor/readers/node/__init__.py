@@ -28,7 +28,12 @@ TOOLS = (
         ("ibstat",),
         label="port state",
     ),
-    Tool("bare_files", ("symbol_error:", "port_rcv_errors:", "link_downed:", "log_num_mtt", "policy:"), label="sysfs"),
+    Tool(
+        "bare_files",
+        ("symbol_error:", "port_rcv_errors:", "link_downed:", "log_num_mtt", "policy:"),
+        ("cat",),
+        label="sysfs",
+    ),
     Tool("mget_temp", ("mget_temp",), ("mget_temp", "mstmget_temp")),
     Tool("setpci", ("ECAP_ACS",), ("setpci",)),
     Tool("ibv_devices", ("device node GUID",), ("ibv_devices",)),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ibdoctor.model.evidence import Fact, Value
 from ibdoctor.model.hardware import CounterSample, Port
 from ibdoctor.model.subnet import VirtualFunction
-from ibdoctor.model.system import TranslationTable
+from ibdoctor.model.system import ModuleParameter
 from ibdoctor.readers import values
 from ibdoctor.readers.blocks import Block, Line
 from ibdoctor.readers.collected.sysfs_adapters import COUNTER_FILES
@@ -15,13 +15,12 @@ from ibdoctor.readers.collected.sysfs_adapters import COUNTER_FILES
 _COUNTER = re.compile(r"(?:< |\./)?(\w++):\s*+(\d{1,20})$")
 _MTT = re.compile(r"\b(log_num_mtt|log_mtts_per_seg)[:= ]\s*+(\d{1,2})\b")
 _FUNCTION = re.compile(r"(?:\S{0,200}/sriov/)?(\d{1,3})/(port|policy):(\S++)$")
-_PAGE_BYTES = 4096
 
 
 def read(block: Block) -> Iterator[Value]:
     if not block.ran("sysfs"):
         yield from _counters(block)
-        yield from _translation_table(block)
+        yield from _parameters(block)
         yield from _functions(block)
 
 
@@ -36,12 +35,11 @@ def _counters(block: Block) -> Iterator[Port]:
         yield Port("", 0, samples=tuple(map(CounterSample, samples)))
 
 
-def _translation_table(block: Block) -> Iterator[TranslationTable]:
-    found = {name: Fact(int(value), line) for line in block.lines for name, value in _MTT.findall(line.body)}
-    segments, entries = found.get("log_num_mtt"), found.get("log_mtts_per_seg")
-    # With 0 the driver sizes the table by the memory.
-    if segments and entries and segments.value:
-        yield TranslationTable(Fact(_PAGE_BYTES << segments.value + entries.value, segments.quote))
+def _parameters(block: Block) -> Iterator[ModuleParameter]:
+    catted = block.command.rpartition("/")[2] if block.ran("cat") else ""
+    for line in block.lines:
+        text = f"{catted}:{line.body}" if line.body.isdecimal() else line.body
+        yield from (ModuleParameter(name, Fact(int(value), line)) for name, value in _MTT.findall(text))
 
 
 def _functions(block: Block) -> Iterator[VirtualFunction]:

@@ -11,9 +11,15 @@ _HEADER = re.compile(r"Cable name\s*+:\s*+(\S+?)_cable(?:_(\d{1,2}))?$", re.IGNO
 
 
 def read(block: Block) -> Iterator[Port]:
-    for header, _, body in stanzas(block.lines, _HEADER):
-        fields = Fields(body)
-        cable = Cable(fields.text("part number"), fields.text("serial number"), fields.text("vendor"))
+    listed = list(stanzas(block.lines, _HEADER))
+    if not listed and block.ran("mlxcables") and (cable := _cable(Fields(block.lines))).part:
+        yield Port("", 0, cable=cable)
+    for header, _, body in listed:
+        cable = _cable(Fields(body))
         # The second cage of a ConnectX-4 or later is the first port of its own PCI function.
         is_second_function = header[2] == "1" and "pciconf" in header[1] and "." not in header[1]
         yield Port(f"{header[1]}.1" if is_second_function else header[1], 0, cable=cable)
+
+
+def _cable(fields: Fields) -> Cable:
+    return Cable(fields.text("part number"), fields.text("serial number"), fields.text("vendor"))

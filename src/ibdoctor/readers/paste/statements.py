@@ -96,7 +96,11 @@ def _is_prose(body: str) -> bool:
     ):
         return False
     words = len(_WORD.findall(body))
-    return words >= 2 and 3 * words > body.count(" ") and (words >= 3 or bool(_FUNCTION_WORD.search(body)))
+    return (
+        words >= 2
+        and 3 * words > body.count(" ")
+        and (words >= 3 or body.endswith(".") or bool(_FUNCTION_WORD.search(body)))
+    )
 
 
 def _asserted_parts(text: str) -> Iterator[tuple[int, str]]:

@@ -40,6 +40,6 @@ TOOLS = (
     Tool(
         "firewall",
         ("Chain INPUT", "-P INPUT", "-A INPUT", "hook input", "firewalld.service"),
-        ("iptables", "iptables-save", "nft", "firewall-cmd", "ufw"),
+        ("iptables", "iptables-save", "nft", "firewall-cmd", "ufw", "systemctl"),
     ),
 )

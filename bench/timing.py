@@ -1,15 +1,15 @@
 """Times commands side by side. A benchmark is a module with `run()` that calls `compare`."""
 
-import os
 import statistics
 import subprocess
 import sys
-import time
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 IBDOCTOR = str(Path(sys.executable).with_name("ibdoctor"))
 BARE_PYTHON = [sys.executable, "-c", "pass"]
+_STOPWATCH = [sys.executable, "-I", "-S", Path(__file__).with_name("_stopwatch.py")]
 
 
 @dataclass(frozen=True)
@@ -20,16 +20,16 @@ class Timing:
 
 def once(command, **options):
     """The whole process. A string runs in a shell. Statuses 0, 1 and 3 are answers; others are failures."""
-    start = time.perf_counter()
-    # Not /dev/null: grep sees that, and stops at its first match.
-    process = subprocess.Popen(command, shell=isinstance(command, str), stdout=subprocess.PIPE, **options)
-    while process.stdout.read(1 << 20):
-        pass
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1, 3):
-        raise RuntimeError(f"{command} ended with status {process.returncode}")
-    return Timing(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    words = ["sh", "-c", command] if isinstance(command, str) else command
+    with tempfile.NamedTemporaryFile("r") as figures:
+        # Not /dev/null: grep sees that, and stops at its first match.
+        with subprocess.Popen([*_STOPWATCH, figures.name, *words], stdout=subprocess.PIPE, **options) as process:
+            while process.stdout.read(1 << 20):
+                pass
+        status, seconds, megabytes = map(float, figures.read().split())
+    if status not in (0, 1, 3):
+        raise RuntimeError(f"{command} ended with status {status:g}")
+    return Timing(seconds, megabytes)
 
 
 def compare(title, commands, rounds=3, **options):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.jobs.outputs import JOB_FAILS, nccl, ucx
 from tests.node.outputs import GUID, down, ibstat, ip, mlxlink, on, port
-from tests.support import alarms, comes_first, diagnosis_of, silent
+from tests.support import alarms, comes_first, diagnosis_of, faults, silent
 
 PING = "From 10.7.0.5 icmp_seq=1 Destination Host Unreachable"
 NO_ROUTE = "[cn2][[7,1],0][btl_tcp_endpoint.c:803:mca_btl_tcp_endpoint_complete_connect]\nconnect() to 10.7.0.5 failed: No route to host (113)"
@@ -40,6 +40,11 @@ JOIN = (
     "It has had no carrier since.\nib0: multicast join failed for ff12:401b:ffff:0000:0000:0000:ffff:ffff, status -22\n"
 )
 TWO_PORTS = "hca_id: mthca0\nport: 1\nstate: PORT_ACTIVE (4)\nactive_mtu: 2048 (4)\nport: 2\nstate: PORT_DOWN (1)"
+DMA_FAULT = (
+    "DMAR: [DMA Read] Request device [{}] fault addr ffe80000\nmlx4_core: probe of 0000:03:00.0 failed with error -5"
+)
+NO_ENDPOINT = "fi_getinfo: -61\n$ fi_info\nprovider: {}\n    type: FI_EP_DGRAM"
+UD_TIMEOUT = "ud_ep.c:278  Fatal: UD endpoint 0x1 to <no debug data>: unhandled timeout error\n"
 NO_MEMORY = nccl("g1", "Call to ibv_create_cq failed with error Cannot allocate memory", level="WARN")
 
 
@@ -115,6 +120,9 @@ TWINS = [
     ("ipoib.group-mtu", JOIN + "Default=0x7fff, ipoib, mtu=5 : ALL=full;\n" + TWO_PORTS, JOIN + "Default=0x7fff, ipoib, mtu=4 : ALL=full;\n" + TWO_PORTS),
     ("ipoib.join-refused", JOIN, JOIN.replace("-22", "-5")),
     ("verbs.memlock-limit", NO_MEMORY, f"The container has --ulimit memlock=-1 set.\n{NO_MEMORY}"),
+    ("pci.acs-or-iommu", DMA_FAULT.format("03:00.1"), DMA_FAULT.format("07:00.1")),
+    ("ipoib.not-configured", NO_ENDPOINT.format("verbs"), NO_ENDPOINT.format("tcp")),
+    ("ucx.wrong-device", UD_TIMEOUT + ibstat() + ibstat(port(layer="Ethernet"), name="mlx5_1", guid=GUID + 0x100), UD_TIMEOUT + ibstat()),
     ("driver.kernel-mismatch", MODULE_FILE.format("5.14.0-362"), MODULE_FILE.format("5.14.0-427")),
 ]  # fmt: skip
 
@@ -163,3 +171,13 @@ def test_text_before_a_neighbour_s_is_not_the_neighbour_s():
 def test_a_message_wrapped_after_its_host_s_prefix():
     wrapped = "[cn1:04417] [[20413,0],0] ORTE_ERROR_LOG: Data unpack would read past\nend of buffer in file x.c\n"
     comes_first("mpi.version-mismatch", wrapped + "and\nso\non\nand on")
+
+
+def test_a_limit_of_the_firmware_is_not_the_locked_memory_limit():
+    refused = "mlx5_core 0000:5e:00.0: CREATE_QP(0x500) op_mod(0x0) failed, status limits exceeded(0x8)"
+    assert alarms(diagnosis_of(NO_MEMORY, refused)) == ["verbs.resources-exhausted"]
+
+
+def test_rails_under_different_managers_are_suspected_only_beside_a_retry_error():
+    assert faults(diagnosis_of(STORY, RETRY, rails("a1", 0, 1, 5)))[1] == "subnet.split"
+    assert not faults(diagnosis_of(STORY, rails("a1", 0, 1, 5)))

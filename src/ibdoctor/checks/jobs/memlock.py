@@ -18,6 +18,8 @@ _NAMES = {"job": "The job", "process": "The process", "shell": "The shell", "col
 
 def low_limit(job: Job) -> Iterator[Observation]:
     refusal = job.first("no-memory", "registration-failed", "ucx-memlock")
+    if job.first("limits-exceeded"):
+        yield rules_out(MEMLOCK, EVERYWHERE, "it is the firmware that refuses")
     if job.cluster.said(Remark.UNLIMITED_IN_THE_JOB) and not any(job.cluster.all(MemlockLimit)):
         yield rules_out(MEMLOCK, EVERYWHERE, "the job is said to have no limit")
     for host in job.cluster.hosts:

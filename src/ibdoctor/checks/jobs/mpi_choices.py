@@ -7,7 +7,7 @@ from ibdoctor.model.evidence import Fact
 from ibdoctor.model.host import Host
 from ibdoctor.model.jobs import FabricProviders, SlurmPmiTypes
 from ibdoctor.model.mpi import OpenMpiBuild, Version, dotted
-from ibdoctor.model.observations import Observation, hints, shows, suggests
+from ibdoctor.model.observations import Observation, hints, rules_out, shows, suggests
 from ibdoctor.model.subjects import EVERYWHERE
 
 PROVIDER, PMI, TCP = "ofi.wrong-provider", "mpi.pmi-mismatch", "mpi.tcp-fallback"
@@ -56,6 +56,16 @@ def providers(job: Job) -> Iterator[Observation]:
             yield suggests(PROVIDER, host.subject(), detail, provider, listing.quote)
 
 
+def verbs_without_addresses(job: Job) -> Iterator[Observation]:
+    """The verbs provider has connected endpoints only on ports whose interface has an IP address."""
+    refusal = job.first("no-fabric-provider")
+    for host, listing in job.cluster.all(FabricProviders):
+        if refusal and "verbs" in listing.names:
+            detail = "libfabric has the verbs provider, and no endpoint of the kind asked for."
+            yield hints("ipoib.not-configured", host.subject(), detail, refusal.quote, listing.quote)
+            yield rules_out("verbs.provider-missing", host.subject(), "libfabric lists a verbs device")
+
+
 def pmi(job: Job) -> Iterator[Observation]:
     asked = job.setting("SLURM_MPI_TYPE")
     if asked is None or not job.is_in_question:
@@ -83,4 +93,4 @@ def builds(job: Job) -> Iterator[Observation]:
             yield suggests("mpi.version-mismatch", host.subject(), detail, version, usual)
 
 
-CHECKS = of_the_job(layers, told_to_use_tcp, providers, pmi, builds)
+CHECKS = of_the_job(layers, told_to_use_tcp, providers, verbs_without_addresses, pmi, builds)

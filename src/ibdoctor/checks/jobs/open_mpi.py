@@ -73,7 +73,12 @@ def _transports_of(job: Job, build: OpenMpiBuild, subject: Subject) -> Iterator[
 
 def _transports_shown_in_part(job: Job, listing: Components | None, subject: Subject) -> Iterator[Observation]:
     """`ompi_info | grep btl` hides the UCX layer, but a build that has it mostly has the uct transport too."""
-    if listing and job.trouble and listing.find("btl:tcp") and not any(map(listing.find, ("btl:openib", "btl:uct"))):
+    if (
+        listing
+        and (job.trouble or job.cluster.doubt)
+        and listing.find("btl:tcp")
+        and not any(map(listing.find, ("btl:openib", "btl:uct")))
+    ):
         yield hints(NO_TRANSPORT, subject, "The listing shows no InfiniBand transport.", listing.quote)
 
 

@@ -48,7 +48,7 @@ def _no_rdma_offered(job: Job, host: Host, quote: Quote, *, is_listing: bool) ->
     if active := next((port.state for port in ports if port.is_active), _active_infiniband(host)):
         detail = "UCX offers no RDMA transport, although a port is Active."
         yield suggests(NO_VERBS, host.subject(), detail, quote, active)
-    elif is_listing and not ports:
+    elif (is_listing or any(job.cluster.all(UcxBuild))) and not ports:
         yield hints(NO_VERBS, host.subject(), "UCX offers no RDMA transport.", quote)
     if container := job.cluster.said(Remark.CONTAINER):
         detail = "UCX finds no RDMA device, and the container may lack /dev/infiniband."
@@ -91,6 +91,13 @@ def stray_ethernet_ports(job: Job) -> Iterator[Observation]:
         if infiniband and not job.setting("UCX_NET_DEVICES"):
             detail = "UCX timed out on an Ethernet port, while the node has InfiniBand."
             yield suggests(WRONG_DEVICE, each.subject, detail, each.quote, infiniband)
+        elif each.value("library") == "ucx" and not job.setting("UCX_NET_DEVICES"):
+            ethernet = next(
+                (port.link_layer for _, port in each.host.ports() if port.is_ethernet and port.is_active), None
+            )
+            if ethernet and _active_infiniband(each.host):
+                detail = "UCX uses every active port unless told otherwise, and one is Ethernet."
+                yield hints(WRONG_DEVICE, each.host.subject(), detail, each.quote, ethernet)
 
 
 def lanes_over_ethernet(job: Job) -> Iterator[Observation]:

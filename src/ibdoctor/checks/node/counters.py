@@ -13,12 +13,14 @@ from ibdoctor.model.observations import Observation, Stance, hints, shows, sugge
 from ibdoctor.model.statements import Complaint
 from ibdoctor.model.subjects import Subject
 
+_JUDGED = {*LIMITS, "PortXmitWait"}
+
 
 def judge_counters(
     subject: Subject, samples: Sequence[CounterSample], *, is_suspect: bool = True
 ) -> Iterator[Observation]:
     """Growth proves a fault. A total has no time base, so it can at most suggest one, on a suspect port."""
-    if not samples:
+    if not any(sample.counts[name].value for sample in samples for name in _JUDGED & sample.counts.keys()):
         return
     downs = trend(samples, "LinkDownedCounter")
     went_down = bool(downs and downs.growth)

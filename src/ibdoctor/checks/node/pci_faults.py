@@ -84,6 +84,9 @@ def logged_against_an_adapter(host: Host, _cluster: Cluster) -> Iterator[Observa
             yield _logged(host, event, "pci.errors", "The adapter's PCIe path had an uncorrected error.")
         elif name == "dma-fault" and address and address in adapters:
             yield _logged(host, event, ACS, "The IOMMU blocked the adapter's DMA.")
+        elif name == "dma-fault" and address and any(each and each[:-1] == address[:-1] for each in failed):
+            detail = "The IOMMU blocked DMA from another function of the adapter that failed to start."
+            yield suggests(ACS, host.subject(), detail, event.quote)
         elif name == "dma-fault" and not adapters - {""} and host.events("work-error", "retry"):
             yield hints(ACS, host.subject(), "The IOMMU blocked a device's DMA.", event.quote)
 

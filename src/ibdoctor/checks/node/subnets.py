@@ -6,7 +6,7 @@ from ibdoctor.checks.node.ports import HostPort, ports_of
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Fact, Quote
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, hints, suggests
+from ibdoctor.model.observations import Observation, allows, hints, suggests
 from ibdoctor.model.statements import Complaint
 from ibdoctor.model.subjects import Place
 from ibdoctor.model.subnet import (
@@ -75,6 +75,15 @@ def separate_subnets(cluster: Cluster) -> Iterator[Observation]:
             yield hints("subnet.duplicate-lid", host.subject(), detail, *proof)
 
 
+def rails_apart(cluster: Cluster) -> Iterator[Observation]:
+    """Unconnected rails are a sound design, until a job pairs one with another."""
+    retry = cluster.first_logged("retry")
+    for host in cluster.hosts if retry and cluster.doubt else ():
+        if len(managers := {sm_lid.value: sm_lid for _, sm_lid in _managed(host)}) > 1:
+            detail = "Its ports have different subnet managers, and a job may connect one rail to another."
+            yield allows("subnet.split", host.subject(), detail, retry, *managers.values())
+
+
 def _managed(host: Host) -> Managed:
     active = (each for each in ports_of(host) if each.port.is_active and not each.port.is_ethernet)
     return [(each, each.port.sm_lid) for each in active if each.port.sm_lid and each.port.sm_lid.value]
@@ -93,4 +102,4 @@ def _share_a_lid(one: HostPort, other: HostPort) -> bool:
     return bool(is_same) and not one.is_virtual and not other.is_virtual
 
 
-CHECKS = (different_masters, twins_by_guid, separate_subnets)
+CHECKS = (different_masters, twins_by_guid, separate_subnets, rails_apart)

@@ -30,7 +30,7 @@ TOOLS = (
     ),
     Tool(
         "bare_files",
-        ("symbol_error:", "port_rcv_errors:", "link_downed:", "log_num_mtt", "policy:"),
+        ("symbol_error:", "port_rcv_errors:", "link_downed:", "log_num_mtt", "/policy:"),
         ("cat",),
         label="sysfs",
     ),

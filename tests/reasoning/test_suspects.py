@@ -5,7 +5,7 @@ import pytest
 from ibdoctor.knowledge.findings import known_ids
 from ibdoctor.knowledge.suspects import suspicions
 from tests.jobs.outputs import nccl, ucx
-from tests.node.outputs import down, ibstat, lspci
+from tests.node.outputs import down, ibstat, lspci, on
 from tests.support import alarms, diagnosis_of, faults, fires, silent
 
 FAILS_IN_BATCH = "Our MPI jobs fail when they are submitted through Slurm."
@@ -79,3 +79,10 @@ def test_a_laptop_has_no_fabric_to_miss():
     notice = "was unable to find any relevant network interfaces:\nModule: OpenFabrics (openib)\n  Host: cn1"
     fires("mpi.tcp-fallback", notice)
     assert not faults(diagnosis_of("I am learning MPI on my laptop.", notice))
+
+
+def test_a_hint_goes_once_a_proven_cause_accounts_for_its_lines():
+    one_way = "With mpirun it works from cn2 to cn1, but the reverse fails."
+    lookups = on("cn1", "getent hosts cn1 cn2", "10.0.0.1 cn1\n"), on("cn2", "getent hosts cn2", "10.0.0.2 cn2\n")
+    assert "mpi.launch-blocked" in faults(diagnosis_of(one_way))
+    assert faults(diagnosis_of(one_way, *lookups)) == ["host.name-resolution"]

@@ -28,13 +28,16 @@ class CauseGraph:
         return told
 
     def is_outweighed(self, position: int) -> bool:
-        """A mere hint, where each symptom that it could explain has a proven cause."""
-        symptoms = self.symptoms[position]
-        return (
-            self.findings[position].confidence is Confidence.POSSIBLE
-            and bool(symptoms)
-            and not any(map(self.open_instances, symptoms))
-        )
+        """A mere hint, where a proven cause accounts for each symptom that it could explain, or for its lines."""
+        hint, symptoms = self.findings[position], self.symptoms[position]
+        if hint.confidence is not Confidence.POSSIBLE:
+            return False
+        if symptoms:
+            return not any(map(self.open_instances, symptoms))
+        proven = (each for each in self.findings if each.confidence is Confidence.PROVEN and each.is_alarm)
+        causes = (each for each in proven if each.id != hint.id and not self._entries(each.id).symptom)
+        lines = {(quote.source, quote.line) for quote in hint.evidence}
+        return any(lines < {(quote.source, quote.line) for quote in each.evidence} for each in causes)
 
     def open_instances(self, position: int) -> list[Observation]:
         settled = [cause for cause in self.causes[position] if self.findings[cause].confidence is Confidence.PROVEN]

@@ -42,6 +42,25 @@ def test_exit_status(text, status):
     assert run("diagnose", "-", stdin=text).returncode == status
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$ uname -r\n5.14.0-427.el9.x86_64\n$ ulimit -l\nunlimited",
+        "$ ibstat\n",
+        "CA 'mlx5_0'\n\tCA type: MT4123\n\tNumber of ports: 1",
+        "ssh: connect to host node07 port 22: No route to host",
+    ],
+)
+def test_output_that_could_not_show_a_fault_is_not_health(text):
+    result = run("diagnose", stdin=text)
+    assert (result.returncode, "No InfiniBand fault" in result.stdout) == (3, False)
+
+
+def test_the_report_never_replaces_its_input(tmp_path):
+    (report := tmp_path / "report.txt").write_text(SLOW_CABLE)
+    assert (run("diagnose", report, "-o", report).returncode, report.read_text()) == (2, SLOW_CABLE)
+
+
 def test_nothing_recognised_says_what_to_paste():
     assert "ibstat" in run("diagnose").stdout
 

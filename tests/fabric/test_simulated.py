@@ -183,6 +183,25 @@ def test_diff_of_two_saved_scans(running):
         assert change in result.stdout
 
 
+def test_diff_tells_of_a_lost_subnet_manager(running):
+    scan(running, "--save", "before.tgz")
+    running.manager.terminate()
+    running.manager.wait()
+    scan(running, "--save", "after.tgz", "--mad-timeout", "0.01")
+    assert "master subnet manager" in running.run(IBDOCTOR, "diff", "before.tgz", "after.tgz").stdout
+    assert running.run(IBDOCTOR, "diff", "after.tgz", "after.tgz").returncode == 0
+
+
+def test_a_sweep_from_an_unplugged_host_blames_no_switch(running):
+    scan(running, "--save", "before.tgz")
+    running.console(*(f'Unlink "leaf01"[{port}]' for port in (1, 2)))
+    scan(running, "--save", "after.tgz")
+    both = running.run(IBDOCTOR, "diagnose", "before.tgz", "after.tgz", "--format", "json")
+    found = [each["id"] for each in json.loads(both.stdout)["findings"]]
+    assert (found[0], "topology.link-missing" in found) == ("link.down", False)
+    assert "no link" in running.run(IBDOCTOR, "diff", "before.tgz", "after.tgz").stdout
+
+
 def test_a_job_log_and_a_sweep_in_one_command(running):
     lid = next(
         n.lid for n in diagnosis_of(running.run("ibnetdiscover").stdout).cluster.fabric.nodes() if n.name == "node007"

@@ -120,6 +120,15 @@ def test_bundles_are_hosts(read):
     assert NOT_MEMBER not in faults(diagnosis)
 
 
+@pytest.mark.parametrize(
+    ("label", "host"),
+    [("gpu-07", "gpu-07"), ("gpu-07-01234567", "gpu-07"), ("cn1.01234567", "cn1"), ("c-1-2", "c-1-2")],
+)
+def test_a_bundle_s_host_keeps_its_own_number(read, label, host):
+    bundle = tar({f"sosreport-{label}-2025-03-04-abcdefg/sos_commands/infiniband/ibstatus": NARROW.encode()}, "w:gz")
+    assert finding(read(bundle), "link.width-degraded").hosts == (host,)
+
+
 def test_a_folder_is_read_without_following_its_links(tmp_path):
     (tmp_path / "outside").write_text(NARROW)
     (tmp_path / "bundle/logs").mkdir(parents=True)

@@ -54,6 +54,9 @@ def test_ignoring_holds_only_for_its_hosts(site_from, host, expected, ignored):
         ("[[ignore]]", "[[ignor]]", 13),
         ("not-member", "not-a-member", 14),
         ("test[1-2]", "test[1-", 15),
+        ("test[1-2]", "test1!test1", 15),
+        ("test[1-2]", "@no-such-group", 15),
+        ('shows = "site.bad-riser"', 'allows = ["site.riser"]', 10),
         ('reason = "test', '# "test', 13),
     ],
 )

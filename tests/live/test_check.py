@@ -64,6 +64,20 @@ def test_our_own_failure_is_unknown_and_never_drains(answer, mistake):
     assert tuple(answer(caller, *mistake)[0] for caller in CALLERS) == (0, 0, 3, 2)
 
 
+@pytest.mark.parametrize("redirection", [">&-", ">/dev/full", "<&- >&- 2>&-"])
+def test_the_status_stands_where_nothing_can_be_written(node, redirection):
+    command = ["sh", "-c", f'"$0" check --root "$1" --for slurm {redirection}', IBDOCTOR, node.root]
+    assert subprocess.run(command, check=False).returncode == 0
+    node.unplug(0).unplug(1)
+    assert subprocess.run(command, check=False).returncode == 1
+
+
+@pytest.mark.parametrize(("start", "is_fault"), [("Out", True), ("Memory cgroup out", False)])
+def test_a_job_that_passes_its_own_memory_limit_is_no_fault_of_the_node(node, start, is_fault):
+    node.write("var/log", dmesg=f"[86000.000000] {start} of memory: Killed process 4411 (solver) total-vm:2013kB")
+    assert alarms(check(root=node.root)) == ["host.out-of-memory"] * is_fault
+
+
 def test_a_crash_never_drains(answer, monkeypatch):
     monkeypatch.setattr("ibdoctor.cli.commands.check.check", lambda **_: 1 / 0)
     status, line = answer("slurm")

@@ -206,12 +206,20 @@ def test_a_failing_node_that_is_like_the_others_gets_a_next_step():
     assert "sets n2 apart. `ibdoctor probe`" in render(judged(copies("n[1-3]"), failing=["n2"]))
 
 
-@pytest.mark.parametrize(("status", "verdict"), [(255, Verdict.UNDECIDED), (1, Verdict.HEALTHY)])
+@pytest.mark.parametrize(
+    ("status", "verdict"), [(255, Verdict.UNDECIDED), (127, Verdict.UNDECIDED), (1, Verdict.HEALTHY)]
+)
 @pytest.mark.parametrize("report", ["clush: n3: exited with exit code", "pdsh@head: n3: ssh exited with exit code"])
 def test_a_node_that_the_parallel_shell_did_not_reach(report, status, verdict):
-    diagnosis = diagnosis_of("$ clush -a uname -r", "n1: 5.14.0", "n2: 5.14.0", f"{report} {status}")
+    diagnosis = diagnosis_of("$ clush -a 'ibstat | grep Rate'", "n1: Rate: 100", "n2: Rate: 100", f"{report} {status}")
     assert diagnosis.verdict is verdict
-    assert [gap.hosts for gap in diagnosis.not_checked] == [("n3",)] * (status == 255)
+    assert [gap.hosts for gap in diagnosis.not_checked] == [("n3",)] * (status != 1)
+
+
+@pytest.mark.parametrize("line", ["clush: n3: command timeout", "pdsh@head: n3: command timeout"])
+def test_a_node_that_hung_under_the_parallel_shell(line):
+    diagnosis = diagnosis_of("$ clush -a 'ibstat | grep Rate'", "n1: Rate: 100", line)
+    assert (diagnosis.verdict, [gap.hosts for gap in diagnosis.not_checked]) == (Verdict.UNDECIDED, [("n3",)])
 
 
 def test_a_mistyped_failing_node_is_not_passed_over():

@@ -43,6 +43,7 @@ def on_the_head_node(cluster, name, script):
         (["-w", "n[1-2]", "--via", "srun"], "only inside a Slurm allocation"),
         (["-w", "n[1-2]", "--scan", "missing.tar.gz"], "missing.tar.gz"),
         (["-w", "n[1-2]", "--scan", __file__], "no map of the fabric"),
+        (["-w", "n[1-2]", "--dry-run", "--redact"], "prints real names"),
         (["-w", "n[1-2]", "--save", "missing/probe.tar.gz"], "cannot write"),
     ],
 )

@@ -7,8 +7,9 @@ from typing import IO
 
 from ibdoctor.model.documents import Document
 
+# A support case's number may follow the name. A shorter number is taken as part of it, as in gpu-07.
 _BUNDLE = re.compile(
-    r"(?:^|/)(?:sosreport-(?P<sos>[^/]+?)(?:-\d+)?-(?:\d{4}-\d\d-\d\d|\d{14})"
+    r"(?:^|/)(?:sosreport-(?P<sos>[^/]+?)(?:[-.]\d{7,})?-(?:\d{4}-\d\d-\d\d|\d{14})"
     r"|sysinfo-snapshot-v[\d.]+-(?P<snapshot>[^/]+?)-\d{8}-\d{4})[^/]*/(?P<inside>.*)"
 )
 # Of the thousands of files in a vendor's bundle, these can say something about InfiniBand.

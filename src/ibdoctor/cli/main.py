@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ibdoctor import __version__
+from ibdoctor.cli import output
 from ibdoctor.cli.statuses import Status
 from ibdoctor.model.errors import InputError
 
@@ -58,10 +59,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return Status.INTERRUPTED
     except BrokenPipeError:
-        _discard_output()
+        output.discard()
         return Status.PIPE_CLOSED
     except OSError as error:
-        _discard_output()
+        output.discard()
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
     except MemoryError:
         return _fail("out of memory")
@@ -71,19 +72,20 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     # The model has no cycles, and looking for them costs a third of the time on large inputs.
     gc.set_threshold(200_000, 50, 50)
+    _open_closed_streams()
     status = main()
     # Or the interpreter would look through every object once more as it exits.
     gc.freeze()
     sys.exit(status)
 
 
+def _open_closed_streams() -> None:
+    """A daemon may start us with no standard input or output at all."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+
+
 def _fail(message: str) -> int:
-    from ibdoctor.cli.output import warn
-
-    warn(message)
+    output.warn(message)
     return Status.BAD_INPUT
-
-
-def _discard_output() -> None:
-    """Or the interpreter would try the failed write again as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -2,7 +2,9 @@
 
 import os
 import sys
+from collections.abc import Iterable
 
+from ibdoctor.model.errors import InputError
 from ibdoctor.reports.wording import printable
 
 _WIDEST = 110
@@ -33,3 +35,15 @@ def write(text: str, path: str | None = None) -> None:
 
 def warn(message: str) -> None:
     print(f"ibdoctor: {printable(message)}", file=sys.stderr)
+
+
+def discard() -> None:
+    """After a failed write, or the interpreter would try it again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def refuse_to_replace(target: str | None, others: Iterable[str | None]) -> None:
+    if target and target != "-" and not target.startswith("/dev/"):
+        for each in filter(None, others):
+            if os.path.realpath(each) == os.path.realpath(target):
+                raise InputError(f"writing {target} would replace the original; give -o another file")

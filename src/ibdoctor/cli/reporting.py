@@ -56,8 +56,12 @@ def site_of(arguments: Namespace) -> Site:
     return load_site(arguments.site, ignore=[name for names in arguments.ignore for name in names.split(",")])
 
 
+def wants_redaction(arguments: Namespace) -> bool:
+    return bool(arguments.redact or arguments.vendor or arguments.mapping)
+
+
 def report(diagnosis: Diagnosis, arguments: Namespace) -> Status:
-    if arguments.redact or arguments.vendor or arguments.mapping:
+    if wants_redaction(arguments):
         from ibdoctor.workflows.redact import redact_diagnosis
 
         mapping = mapping_of(arguments)

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from ibdoctor.compare.fabric import fabric_changes
 from ibdoctor.compare.traits import traits_of
 from ibdoctor.model.cluster import Cluster
-from ibdoctor.model.hardware import DeviceListing
+from ibdoctor.model.fabric import Fabric
+from ibdoctor.model.hardware import DeviceListing, PortState
 from ibdoctor.model.host import Host
 from ibdoctor.model.peers import Aspect, Change, Trait
+from ibdoctor.model.subnet import ManagerState
 from ibdoctor.model.system import Packages
 
 ABSENT = "absent"
@@ -37,8 +39,23 @@ def between_scans(first: Cluster, second: Cluster) -> Iterator[Change]:
         for change in changes:
             hosts.setdefault(change, []).append(name)
     yield from (Change(each.what, each.before, each.after, tuple(names)) for each, names in hosts.items())
+    was, now = _condition(first.fabric), _condition(second.fabric)
+    yield from (Change(what, was[what], now[what]) for what in was if was[what] != now.get(what, was[what]))
     for cable in fabric_changes(first.fabric, second.fabric):
         yield Change(f"{cable.kind.value}: {cable.subject}", cable.before or ABSENT, cable.after or ABSENT)
+
+
+def _condition(fabric: Fabric) -> dict[str, str]:
+    """What can change for the whole fabric at once, as far as the listing shows it."""
+    if not fabric.links:
+        return {"fabric": "no link"} if any(subnet.swept for subnet in fabric.subnets) else {}
+    condition = {"fabric": "linked"}
+    if states := [state for link in fabric.links if (state := link.ends[0].status.state)]:
+        condition["links that are not active"] = str(sum(state is not PortState.ACTIVE for state in states))
+    if all(subnet.swept for subnet in fabric.subnets):
+        masters = (node for node in fabric.nodes() if node.manager and node.manager.state is ManagerState.MASTER)
+        condition["master subnet manager"] = ", ".join(sorted(node.name for node in masters)) or ABSENT
+    return condition
 
 
 def _would_show(host: Host, trait: Trait) -> bool:

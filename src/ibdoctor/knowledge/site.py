@@ -61,20 +61,16 @@ def _mistakes(site: Site) -> Iterator[Mistake]:
     def unknown(where: str, *used: str) -> Iterator[Mistake]:
         return ((where, f"there is no finding {each!r}") for each in used if each and each not in ids)
 
-    def bad_hosts(where: str, hosts: str) -> Iterator[Mistake]:
-        try:
-            expand(hosts)
-        except InputError as error:
-            yield where, str(error)
-
     yield from unknown("drain", *(site.drain or ()))
     for index, entry in enumerate(site.finding.values()):
         yield from unknown(f"finding[{index}].causes", *entry.causes)
     for index, expectation in enumerate(site.expect):
-        yield from bad_hosts(f"expect[{index}].hosts", expectation.hosts)
+        yield from _bad_hosts(f"expect[{index}].hosts", expectation.hosts)
+        if expectation.ports < 0 or expectation.rate < 0:
+            yield f"expect[{index}]", "ports and rate cannot be negative"
     for index, rule in enumerate(site.ignore):
         yield from unknown(f"ignore[{index}].id", rule.id or " ")
-        yield from bad_hosts(f"ignore[{index}].hosts", rule.hosts)
+        yield from _bad_hosts(f"ignore[{index}].hosts", rule.hosts)
         if not rule.reason.strip():
             yield f"ignore[{index}].reason", "give a reason"
     for index, signature in enumerate(site.signature):
@@ -82,6 +78,7 @@ def _mistakes(site: Site) -> Iterator[Mistake]:
         yield from unknown(f"{where}.shows", signature.shows)
         yield from unknown(f"{where}.suggests", signature.suggests)
         yield from unknown(f"{where}.hints", *signature.hints)
+        yield from unknown(f"{where}.allows", *signature.allows)
         yield from unknown(f"{where}.clears", *signature.clears)
         if not signature.findings and not signature.clears:
             yield where, "a signature needs shows, suggests, hints or clears"
@@ -91,6 +88,14 @@ def _mistakes(site: Site) -> Iterator[Mistake]:
             re.compile(signature.pattern)
         except re.error as error:
             yield f"{where}.pattern", f"the pattern is not a regular expression: {error}"
+
+
+def _bad_hosts(where: str, hosts: str) -> Iterator[Mistake]:
+    try:
+        if hosts and not expand(hosts):
+            yield where, f"{hosts!r} names no host"
+    except InputError as error:
+        yield where, str(error)
 
 
 def _line_of(where: str, text: str) -> int:

@@ -95,10 +95,14 @@ class Diagnosis(Value, frozen=True):
     cluster: Cluster
 
     @property
+    def has_evidence(self) -> bool:
+        return bool(self.cluster.tools and (self.findings or self.cluster.shows_infiniband))
+
+    @property
     def verdict(self) -> Verdict:
         if any(finding.is_alarm for finding in self.findings):
             return Verdict.FAULT
         open_questions = any(finding.severity is not Severity.INFO for finding in self.findings)
-        if open_questions or not self.cluster.tools or any(gap.requested for gap in self.not_checked):
+        if open_questions or not self.has_evidence or any(gap.requested for gap in self.not_checked):
             return Verdict.UNDECIDED
         return Verdict.HEALTHY

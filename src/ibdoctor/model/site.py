@@ -14,7 +14,7 @@ class Ignore(Table, frozen=True):
     id: str
     reason: str
     hosts: str = ""
-    ports: tuple[str, ...] = ()
+    ports: tuple[str | int, ...] = ()
 
 
 class Expectation(Table, frozen=True):

@@ -38,4 +38,4 @@ class IgnoreList:
 
 def _covers(rule: Ignore, hosts: frozenset[str], place: Place) -> bool:
     names = {place.device, f"{place.device}/{place.port}", place.interface, str(place.port)}
-    return (not hosts or place.node in hosts) and (not rule.ports or not names.isdisjoint(rule.ports))
+    return (not rule.hosts or place.node in hosts) and (not rule.ports or not names.isdisjoint(map(str, rule.ports)))

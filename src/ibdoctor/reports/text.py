@@ -25,7 +25,7 @@ def render_text(diagnosis: Diagnosis, *, verbose: bool = False, colour: bool = F
         page.paragraph(
             wording.headline(diagnosis), style="bold green" if diagnosis.verdict is Verdict.HEALTHY else "bold"
         )
-        if not diagnosis.cluster.tools and not any(gap.requested for gap in diagnosis.not_checked):
+        if not diagnosis.has_evidence and not any(gap.requested for gap in diagnosis.not_checked):
             page.paragraph(wording.WHAT_TO_PASTE)
     left_out = _everything(page, diagnosis) if verbose else _one_screen(page, diagnosis, faults)
     _footer(page, diagnosis, left_out, verbose=verbose)

@@ -85,6 +85,8 @@ def headline(diagnosis: Diagnosis) -> str:
         return f"Nothing could be read.{but}" if failed else "No tool output or known message was recognised."
     if any(gap.what == NO_PORTS for gap in diagnosis.not_checked):
         return f"No InfiniBand port was found.{but}"
+    if not diagnosis.has_evidence:
+        return f"Nothing in what was read shows the state of InfiniBand.{but}"
     failing = [host.name for host in diagnosis.cluster.hosts if host.standing is Standing.FAILING]
     if 0 < len(failing) < len(diagnosis.cluster.hosts) and diagnosis.verdict is Verdict.HEALTHY:
         return f"Nothing that was read sets {fold(failing)} apart. `ibdoctor probe` tests the paths between nodes."

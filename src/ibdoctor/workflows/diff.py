@@ -1,7 +1,7 @@
 """Compares two nodes, or two saved scans."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ibdoctor.assembly.cluster import assemble
 from ibdoctor.capture.files import documents
@@ -24,12 +24,13 @@ Path = str | os.PathLike[str]
 def diff_scans(first: Path, second: Path, *, site: Site = NO_SITE) -> Comparison:
     """Each node against its earlier self. Two captures of one node each are compared whatever their names."""
     before, after = _saved(first, site), _saved(second, site)
-    if len(before.hosts) == len(after.hosts) == 1 and not before.fabric.links:
+    if len(before.hosts) == len(after.hosts) == 1 and not before.fabric.subnets and not after.fabric.subnets:
         changes = tuple(between_hosts(before.hosts[0], after.hosts[0]))
     else:
         changes = tuple(between_scans(before, after))
     unread = merged_gaps(gap for gap in (*before.gaps, *after.gaps) if gap.requested)
-    return Comparison((os.fspath(first), os.fspath(second)), changes, tuple(unread))
+    gaps = (*unread, *_one_sided_fabric(before, after))
+    return Comparison((os.fspath(first), os.fspath(second)), changes, gaps)
 
 
 def diff_nodes(
@@ -51,6 +52,11 @@ def diff_nodes(
         raise InputError(f"nothing was read about {unexplained[0]}")
     changes = () if missing else tuple(between_hosts(hosts[first], hosts[second]))
     return Comparison((first, second), changes, unread)
+
+
+def _one_sided_fabric(before: Cluster, after: Cluster) -> Iterator[Gap]:
+    if bool(before.fabric.links) != bool(after.fabric.links):
+        yield Gap("the cables", f"only the {'first' if before.fabric.links else 'second'} has any", requested=True)
 
 
 def _saved(path: Path, site: Site) -> Cluster:

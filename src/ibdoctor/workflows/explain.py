@@ -1,4 +1,4 @@
-"""Says what an id, a message, an mlxlink opcode or a part number means."""
+"""Says what an id, a message, a counter, an mlxlink opcode or a part number means."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ibdoctor.knowledge import hardware
+from ibdoctor.knowledge.counters import LIMITS
 from ibdoctor.knowledge.findings import entry, known_ids
 from ibdoctor.knowledge.signatures import GROUPS, signatures
 from ibdoctor.model.entries import Explanation
 from ibdoctor.model.events import Event
 from ibdoctor.model.site import Site
+from ibdoctor.readers.collected.sysfs_adapters import COUNTER_FILES
 from ibdoctor.workflows.diagnose import NO_SITE, diagnose_text
 
 _OPCODE = re.compile(r"(?:(?:mlxlink|status|opcode)\W*)*(\d{1,4})", re.IGNORECASE)
@@ -26,6 +28,7 @@ def explain(query: str, *, site: Site = NO_SITE) -> list[Explanation]:
         return [_finding(query.lower(), site)]
     return (
         list(_opcode(query, site))
+        or list(_counter(query, site))
         or list(_message(query, site))
         or list(_part(query, site))
         or list(_fragment(query, site))
@@ -51,6 +54,15 @@ def _opcode(query: str, site: Site) -> Iterator[Explanation]:
             yield _finding(finding, site)
 
 
+def _counter(query: str, site: Site) -> Iterator[Explanation]:
+    asked = COUNTER_FILES.get(f"counters/{query.lower()}", query).lower()
+    for name, limits in LIMITS.items():
+        if asked in (name.lower(), name.lower().removesuffix("counter")):
+            pace = f", at over {limits.per_hour:g} an hour" if limits.per_hour else ""
+            note = f"{name} points to this when it grows by {limits.least_growth} or more between two readings{pace}."
+            yield _finding(limits.finding, site, note)
+
+
 def _message(query: str, site: Site) -> Iterator[Explanation]:
     diagnosis = diagnose_text(query, site=site)
     if diagnosis.cluster.tools:
@@ -69,8 +81,9 @@ def _fragment(query: str, site: Site) -> Iterator[Explanation]:
     """People search with a few words of a message, so its sample stands in for the rest."""
     words = " ".join(query.lower().split())
     known = (*site.signature, *(each for group in GROUPS for each in signatures(group)))
+    is_specific = " " in words or words.count("_") > 1
     samples = [
-        each.sample for each in known if " " in words and (words in each.sample.lower() or each.text.lower() in words)
+        each.sample for each in known if is_specific and (words in each.sample.lower() or each.text.lower() in words)
     ]
     found = (each for sample in samples[:_MOST_SAMPLES] for each in _message(sample, site))
     yield from {each.name: replace(each, note="") for each in found}.values()

@@ -45,6 +45,8 @@ def checked(nodes: Iterable[str], options: ProbeOptions) -> list[str]:
         raise InputError(f"{odd!r} is not a host name")
     if len(names) < 2:
         raise InputError("a probe needs at least two nodes, and three to name a culprit; give them with -w")
+    if not all(isinstance(test, ProbeTest) for test in options.tests):
+        raise InputError("each test must be a ProbeTest, such as ProbeTest.BANDWIDTH")
     if options.via not in LAUNCHERS:
         raise InputError(f"{options.via!r} is no way to reach nodes; choose from {', '.join(LAUNCHERS)}")
     if options.max_pairs < 1 or not 1 <= options.timeout <= LONGEST_TIMEOUT:

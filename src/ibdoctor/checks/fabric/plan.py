@@ -40,9 +40,13 @@ class _Comparison:
                 yield moved
             else:
                 unmoved.append(cable)
+        stranded = {node for subnet in self._fabric.subnets if not subnet.links for node in subnet.nodes}
         for cable in unmoved:
             near, far = sorted(cable.ends, key=lambda end: end.is_absent)
             if near.is_absent:
+                continue
+            if near.ends[0].node in stranded:
+                yield cannot_tell(MISSING, EVERYWHERE, f"{near.place.label} has no link to look through")
                 continue
             end = next((each for each in near.ends if each not in self._accounted), near.ends[0])
             if far.is_absent and far.is_switch:

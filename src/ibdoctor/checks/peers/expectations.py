@@ -20,7 +20,7 @@ def unmet_expectations(cluster: Cluster) -> Iterator[Observation]:
     for expectation in cluster.site.expect:
         names = set(expand(expectation.hosts))
         for host in cluster.hosts:
-            is_meant = not names or host.name in names or host.name.partition(".")[0] in names
+            is_meant = not expectation.hosts or host.name in names or host.name.partition(".")[0] in names
             if is_meant and (listings := host.all(DeviceListing)):
                 is_partial = any((host.name, device) in failed for device in listings[0].names)
                 yield from _judged(host, expectation, is_partial=is_partial)

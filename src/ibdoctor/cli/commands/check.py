@@ -44,8 +44,16 @@ def run(arguments: Namespace) -> int:
             raise
         reason = str(error) if isinstance(error, InputError) else repr(error)
         line, status = answer_with(arguments.caller, Outcome.UNKNOWN, f"ibdoctor failed: {reason}")
-    output.write(line + "\n")
+    _tell(line)
     return status
+
+
+def _tell(line: str) -> None:
+    """The status is the answer, even where the caller's log is full or closed."""
+    try:
+        output.write(line + "\n")
+    except OSError:
+        output.discard()
 
 
 def _remap_usage_errors(parser: ArgumentParser) -> None:
@@ -63,7 +71,7 @@ def _remap_usage_errors(parser: ArgumentParser) -> None:
             if not caller or not stop.code:
                 raise
             line, status = answer_with(caller, Outcome.UNKNOWN, "ibdoctor failed: bad usage")
-            output.write(line + "\n")
+            _tell(line)
             raise SystemExit(status) from None
         return arguments, unknown
 

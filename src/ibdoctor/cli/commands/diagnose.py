@@ -31,6 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    output.refuse_to_replace(arguments.output, (*arguments.paths, arguments.plan, arguments.site))
     site, window, fabric = site_of(arguments), window_of(arguments), fabric_options_of(arguments)
     paths = arguments.paths or ([] if fabric.sweep and sys.stdin.isatty() else ["-"])
     if "-" in paths and sys.stdin.isatty():

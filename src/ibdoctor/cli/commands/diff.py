@@ -36,6 +36,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     site, names = load_site(arguments.site), (arguments.first, arguments.second)
+    output.refuse_to_replace(arguments.output, (*names, arguments.saved))
     if arguments.saved is None and any(map(_is_a_file, names)):
         comparison = diff_scans(*names, site=site)
     else:

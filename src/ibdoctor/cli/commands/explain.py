@@ -1,4 +1,4 @@
-"""Say what a finding, a message, an mlxlink opcode or a part number means.
+"""Say what a finding, a message, a counter, an mlxlink opcode or a part number means.
 
 examples:
   ibdoctor explain ipoib.join-refused

@@ -22,8 +22,9 @@ from contextlib import contextmanager
 from ibdoctor.cli import output
 from ibdoctor.cli.nodes import add_connection_options, connection_of, nodes_of
 from ibdoctor.cli.progress import new_progress
-from ibdoctor.cli.reporting import add_report_options, report, site_of
+from ibdoctor.cli.reporting import add_report_options, report, site_of, wants_redaction
 from ibdoctor.cli.statuses import Status
+from ibdoctor.model.errors import InputError
 from ibdoctor.model.probes import ProbeTest
 from ibdoctor.reports.probe_plan import plan_json, plan_text
 from ibdoctor.workflows.probe import plan_probe, probe
@@ -50,6 +51,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    output.refuse_to_replace(arguments.output, (arguments.save, arguments.site, *(arguments.scan or ())))
     site, allocated = site_of(arguments), allocated_nodes()
     nodes = nodes_of(arguments.nodes) or allocated
     options = ProbeOptions(
@@ -64,6 +66,8 @@ def run(arguments: Namespace) -> int:
         connection=connection_of(arguments),
     )
     if arguments.dry_run:
+        if wants_redaction(arguments):
+            raise InputError("--dry-run prints real names; pass its output through `ibdoctor redact`")
         plan = plan_probe(nodes, options, site=site)
         text = plan_json(plan) if arguments.format == "json" else plan_text(plan, verbose=arguments.verbose)
         output.write(text, arguments.output)

@@ -10,7 +10,6 @@ examples:
   ibdoctor redact --restore answer.txt --mapping post.txt.mapping.json
 """
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -32,8 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from ibdoctor.workflows.redact import redact, restore
 
-    if arguments.output not in (None, "-") and os.path.realpath(arguments.output) == os.path.realpath(arguments.path):
-        raise InputError("the copy would replace the original; give -o another file")
+    output.refuse_to_replace(arguments.output, [arguments.path])
     if arguments.restore:
         if not arguments.mapping:
             raise InputError("--restore needs the --mapping that was written with the copy")

@@ -15,6 +15,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ibdoctor.cli import output
 from ibdoctor.cli.fabric_options import add_fabric_options, fabric_options_of
 from ibdoctor.cli.nodes import add_connection_options, connection_of, nodes_of
 from ibdoctor.cli.numbers import positive
@@ -45,6 +46,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    output.refuse_to_replace(arguments.output, (arguments.save, arguments.plan, arguments.site))
     site, nodes, failing = site_of(arguments), nodes_of(arguments.nodes), expand(arguments.bad)
     if arguments.job is not None and (arguments.sudo or not arguments.job):
         raise InputError("--job takes a job id, and runs as its owner without --sudo")

@@ -56,6 +56,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    output.refuse_to_replace(arguments.output, (arguments.db, arguments.site))
     site, diagnosis = site_of(arguments), None
     fabric = fabric_options_of(arguments)
     if fabric.plan or fabric.resample:

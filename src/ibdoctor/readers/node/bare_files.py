@@ -1,6 +1,7 @@
 """sysfs files that were listed from their own folder, so that only their names tell what they are."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from ibdoctor.model.evidence import Fact, Value
@@ -26,11 +27,13 @@ def read(block: Block) -> Iterator[Value]:
 
 def _counters(block: Block) -> Iterator[Port]:
     samples: list[dict[str, Fact[int]]] = []
+    seen: Counter[str] = Counter()
     for line in block.lines:
         if (match := _COUNTER.match(line.body)) and (name := COUNTER_FILES.get(f"counters/{match[1]}")):
-            if all(name in each for each in samples):
+            if seen[name] == len(samples):
                 samples.append({})
-            next(each for each in samples if name not in each)[name] = Fact(int(match[2]), line)
+            samples[seen[name]][name] = Fact(int(match[2]), line)
+            seen[name] += 1
     if samples:
         yield Port("", 0, samples=tuple(map(CounterSample, samples)))
 

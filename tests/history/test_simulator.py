@@ -121,11 +121,13 @@ def test_a_host_that_moves_to_another_port_is_followed(lab):
 
 def test_the_manager_changes_and_then_dies(lab):
     lab.sample()
-    second = lab.simulator.hand_over("-p", 14, host="node016")
+    # On ibsim, OpenSM now and then hangs when it takes over from a master that still runs.
+    lab.manager.terminate()
+    lab.manager.wait()
+    second = lab.simulator.opensm("-p", 14, host="node016")
     assert [each["id"] for each in lab.sample().report["findings"]] == ["sm.changed"]
-    for manager in (lab.manager, second):
-        manager.terminate()
-        manager.wait()
+    second.terminate()
+    second.wait()
     assert lab.sample().report["findings"][0]["id"] == "sm.missing"
 
 

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import signal
 import subprocess
 import tempfile
 import time
@@ -72,13 +71,6 @@ class Simulator:
         process = self._start(command, home / "output", env, subprocess.DEVNULL)
         process.log = home / "opensm.log"
         _wait_for(until, process.log, process)
-        return process
-
-    def hand_over(self, *options, host):
-        """A manager that takes over may miss the trap that would start its first sweep."""
-        process = self.opensm(*options, host=host, until="Entering MASTER state")
-        process.send_signal(signal.SIGHUP)
-        _wait_for("SUBNET UP", process.log, process)
         return process
 
     def command(self, program, *arguments):

@@ -63,6 +63,10 @@ SENTENCES = {
         ["I have already swapped the cable.", "We replaced the HCA twice.", "I tried another switch port."],
         ["I have not swapped the cable yet.", "You could try a different cable."],
     ),
+    Remark.SPARE_PORT: (
+        ["The second port is unused.", "One port shows as down, but it has never had a cable."],
+        ["The second port is not unused.", "Is the other port unused?"],
+    ),
     Remark.CABLE_PART: (
         ["The cables are MCP1650-V001E30 throughout.", "We bought MC2210130-002 cables, could that matter?"],
         ["We do not use MC2210130 cables.", "Should it be MC2206130 instead?"],

@@ -71,7 +71,20 @@ def kernel(release):
     return on("cn1", "ibstat") + on("cn1", "uname -r", f"{release}\n") + CX2
 
 
+SCRAPE = 'node_infiniband_symbol_error_total{{device="mlx5_0",instance="cn7:9100",port="1"}} {}\n'
+SECOND_DOWN = ibstat() + ibstat(down(guid=GUID + 0x101), name="mlx5_1", guid=GUID + 0x100)
+CHILD = "ib0 UP <BROADCAST,MULTICAST,UP,LOWER_UP>\nib0.8a10@ib0 DOWN <NO-CARRIER,BROADCAST,MULTICAST,UP>\n"
+SYSTOOL = STORY + '# systool -vm mlx4_core\n log_mtts_per_seg    = "1"\n log_num_mtt         = "{}"'
+CHANGED_RULE = "-Default=0x7fff, ipoib, mtu={} : ALL=full;\n+Default=0x7fff, ipoib, mtu={} : ALL=full;\n"
+
 TWINS = [
+    ("link.errors", SCRAPE.format(3) + SCRAPE.format("1.2e+03"), SCRAPE.format(3) + SCRAPE.format(3)),
+    ("link.down", f"The second port is down.\n{SECOND_DOWN}", f"The second port is down, it has never had a cable.\n{SECOND_DOWN}"),
+    ("link.disabled", mlxlink("Disable", opcode=1), mlxlink("Disable", opcode=1024)),
+    ("partition.not-member", on("cn1", "ip -br link", CHILD) + KEYS.format("0xffff"), on("cn1", "ip -br link", CHILD) + KEYS.format("0x8a10")),
+    ("verbs.mtt-limit", SYSTOOL.format(20), SYSTOOL.format(24)),
+    ("ipoib.group-mtu", CHANGED_RULE.format(4, 5) + JOIN + TWO_PORTS, CHANGED_RULE.format(5, 4) + JOIN + TWO_PORTS),
+    ("ucx.no-verbs", "configure: UCT modules: < cuda cma >", "configure: UCT modules: < cuda ib rdmacm cma >\n" + ibstat()),
     ("host.crash-in-rdma", OOPS.format("mthca_poll_cq+0x4f0/0x9a0 [ib_mthca]"), OOPS.format("ext4_evict_inode+0x60/0x5b0")),
     ("ipoib.group-rate", f"{PING}\n{ibstat(port(rate=2.5))}", f"{PING}\n{ibstat()}"),
     ("mpi.wrong-interface", f"{NO_ROUTE}\n{on('cn1', 'ip a', ip(flags='NO-CARRIER,UP'))}", on("cn1", "ip a", ip(flags="NO-CARRIER,UP"))),
@@ -181,3 +194,15 @@ def test_a_limit_of_the_firmware_is_not_the_locked_memory_limit():
 def test_rails_under_different_managers_are_suspected_only_beside_a_retry_error():
     assert faults(diagnosis_of(STORY, RETRY, rails("a1", 0, 1, 5)))[1] == "subnet.split"
     assert not faults(diagnosis_of(STORY, rails("a1", 0, 1, 5)))
+
+
+def test_a_message_quoted_with_bars():
+    comes_first(
+        "mpi.pml-mismatch", "| [cn2:118] [[44,1],64] selected pml ob1, but peer\n| [[44,1],0] on cn1 selected pml ucx"
+    )
+
+
+def test_a_waiting_port_beside_a_master_that_answers_is_no_proof():
+    waiting = on("cn1", "smpquery -D portinfo 0,1 17", "LinkState:......Initialize\nPhysLinkState:......LinkUp\n")
+    assert "sm.missing" in alarms(diagnosis_of(STORY, waiting))
+    assert "sm.missing" not in alarms(diagnosis_of(STORY, waiting, MASTER.format(GUID)))

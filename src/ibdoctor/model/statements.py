@@ -25,6 +25,7 @@ class Remark(Enum):
     WORKING_HOST = "working-host"
     FAILING_HOST = "failing-host"
     SWAPPED = "swapped"
+    SPARE_PORT = "spare-port"
     CABLE_PART = "cable-part"
     ADAPTER_MODEL = "adapter-model"
     SWITCH_MODEL = "switch-model"

@@ -56,6 +56,8 @@ def _ucx_built_in(job: Job) -> Proof:
     pml = job.setting("OMPI_MCA_pml")
     if job.first("ucx-refused", "pml-chosen") or (pml and pml.value in ("ob1", "^ucx")):
         return None
+    if tried := job.first("ucx-no-worker"):
+        return tried.quote
     offered = (other_transport(build) for _, build in job.cluster.all(OpenMpiBuild))
     return next((each for each in offered if each and each.value.endswith("ucx")), None)
 

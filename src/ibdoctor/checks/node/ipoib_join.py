@@ -86,9 +86,11 @@ def _silent_failures(host: Host, partitions: PartitionEvidence) -> Iterator[Obse
         pkey = value_of(interface.pkey) or DEFAULT_PARTITION
         join = Join.on(host, interface.name, partition_of(pkey), interface.quote)
         parent = host.interface(interface.parent)
-        if join.port and join.port.is_active and (parent is None or value_of(parent.enabled) is not False):
+        is_active = join.port.is_active if join.port and join.port.state else parent and value_of(parent.carrier)
+        if is_active and (parent is None or value_of(parent.enabled) is not False):
+            state = (join.port and join.port.state) or (parent and parent.carrier)
             detail = "It has no carrier although its port is active, so it has not joined its broadcast group."
-            yield suggests(JOIN, join.subject, detail, interface.carrier, join.port.state)
+            yield suggests(JOIN, join.subject, detail, interface.carrier, state)
             yield from partitions.judge(join)
     listing = host.latest(GroupListing)
     if listing and not host.interfaces:

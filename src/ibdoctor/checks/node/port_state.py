@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from ibdoctor.checks.check import each_host
 from ibdoctor.checks.node.ports import HostPort, ports_of
 from ibdoctor.checks.node.virtual_ports import virtual_reasons
+from ibdoctor.knowledge.hardware import opcodes
 from ibdoctor.model.cluster import Cluster
 from ibdoctor.model.evidence import Proof, Value, value_of
-from ibdoctor.model.hardware import PhysicalState
+from ibdoctor.model.hardware import PhysicalState, Port
 from ibdoctor.model.host import Host
 from ibdoctor.model.observations import Observation, Stance, allows, hints, rules_out, shows, suggests
 from ibdoctor.model.statements import Complaint, Remark
@@ -66,7 +67,8 @@ def _beside_working_ports(down: HostPort, linked: list[HostPort], cluster: Clust
     complaint, port = cluster.said(Complaint.LINK_DOWN), down.port
     # A port that waits for a subnet manager, or cannot join its group, is what people call down too.
     waiting = (each for each in ports_of(down.host) if each.port.has_link or each.is_virtually_down)
-    if complaint and all(each.port.is_active for each in waiting) and not down.host.events("join-failed"):
+    is_explained = down.host.events("join-failed") or cluster.said(Remark.SPARE_PORT)
+    if complaint and all(each.port.is_active for each in waiting) and not is_explained:
         return Expectation(suggests, "the report says that a link is down", complaint.quote)
     if down.is_virtually_down and (complaint or not down.is_virtual):
         return Expectation(suggests, "its cable has a link")
@@ -86,6 +88,11 @@ def _is_a_card_of_its_own(down: HostPort, linked: list[HostPort]) -> bool:
     return board is not None and all(value_of(each.adapter.system_guid) != board for each in linked)
 
 
+def _has_an_empty_cage(port: Port) -> bool:
+    opcode = port.status_opcode and opcodes().get(port.status_opcode.value)
+    return opcode is not None and opcode.shows == "cable.unplugged"
+
+
 def _reasons(down: HostPort, cluster: Cluster) -> Iterator[Observation]:
     subject, port = down.subject, down.port
     physical = value_of(port.physical)
@@ -100,7 +107,7 @@ def _reasons(down: HostPort, cluster: Cluster) -> Iterator[Observation]:
         yield suggests("cable.unplugged", subject, "The driver last saw its cage empty.", unplugged.last.quote)
     elif port.cable and (module := port.cable.part or port.cable.speeds):
         yield rules_out("cable.unplugged", subject, f"the port reads its module (line {module.quote.line})")
-    if physical is PhysicalState.DISABLED and not port.is_ethernet:
+    if physical is PhysicalState.DISABLED and not port.is_ethernet and not _has_an_empty_cage(port):
         # mlx5 firmware also disables a port whose cage is empty or whose module it refuses.
         stance = shows if down.chip and down.chip.driver != "mlx5" else suggests
         yield stance("link.disabled", subject, "Its physical state is Disabled.", port.physical)

@@ -58,8 +58,8 @@ def _waiting_ports(host: Host, served: Host | None, cluster: Cluster) -> Iterato
 def _knows_a_live_master(waiting: HostPort, cluster: Cluster) -> bool:
     """A port keeps the LID of a manager that has died, so one must be seen to answer there."""
     lid = value_of(waiting.port.sm_lid)
-    managers = cluster.all(SubnetManager) if lid and cluster.statements else ()
-    return any(each.lid == lid and each.state.value is ManagerState.MASTER for _, each in managers)
+    managers = cluster.all(SubnetManager) if lid != 0 and cluster.statements else ()
+    return any(lid in (each.lid, None) and each.state.value is ManagerState.MASTER for _, each in managers)
 
 
 def _why_unmanaged(waiting: HostPort, ports: list[HostPort], cluster: Cluster) -> Iterator[Observation]:

@@ -59,6 +59,7 @@ TOOLS = (
     Tool("portinfo", ("LinkWidthActive:", "PhysLinkState:"), ("ibportstate",), label="smpquery"),
     Tool("lanes", ("SL2VL table", "VLArbitration tables"), label="smpquery"),
     Tool("perfquery", ("# Port counters:", "# Port extended counters:", "SymbolErrorCounter:."), ("perfquery",)),
+    Tool("node_exporter", ("node_infiniband_",)),
     Tool("opensm_conf", ("virt_enabled", "sm_priority "), label="opensm.conf"),
     Tool("lnetctl", ("net type:",), ("lnetctl",)),
     Tool("ifconfig", ("Link encap:InfiniBand", "(InfiniBand)", ": flags="), ("ifconfig",)),

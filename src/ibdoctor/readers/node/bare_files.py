@@ -14,7 +14,7 @@ from ibdoctor.readers.collected.sysfs_adapters import COUNTER_FILES
 
 # '<' marks the earlier reading in a diff; the '>' of the later one has gone as mail quoting.
 _COUNTER = re.compile(r"(?:< |\./)?(\w++):\s*+(\d{1,20})$")
-_MTT = re.compile(r"\b(log_num_mtt|log_mtts_per_seg)[:= ]\s*+(\d{1,2})\b")
+_MTT = re.compile(r"\b(log_num_mtt|log_mtts_per_seg)[:= ][\s=\"]*+(\d{1,2})\b")
 _FUNCTION = re.compile(r"(?:\S{0,200}/sriov/)?(\d{1,3})/(port|policy):(\S++)$")
 
 

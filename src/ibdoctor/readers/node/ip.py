@@ -72,12 +72,19 @@ def _interface(header: re.Match[str], lines: Sequence[Line], block: Block) -> It
         carrier=Fact("LOWER_UP" in flags, first),
         mtu=mtu and Fact(int(mtu.value), mtu.quote),
         mode=find(r"\bmode (datagram|connected)"),
-        pkey=pkey,
+        pkey=pkey or _key_in_name(header, first),
         addresses=_addresses(lines, block),
     )
     # ip says M-DOWN of a parent in another namespace too, and calls that one 'if<index>'.
     if "M-DOWN" in flags and parent and not re.fullmatch(r"if\d+", parent):
         yield Interface(first, parent, enabled=Fact(False, first))
+
+
+def _key_in_name(header: re.Match[str], line: Line) -> Fact[int] | None:
+    """The kernel names a child after its parent and its key."""
+    parent, _, key = header["name"].rpartition(".")
+    is_default_name = parent == header["parent"] and re.fullmatch("[89a-f][0-9a-f]{3}", key)
+    return Fact(int(key, 16), line) if is_default_name else None
 
 
 def _functions(interface: str, lines: Sequence[Line]) -> Iterator[VirtualFunction]:

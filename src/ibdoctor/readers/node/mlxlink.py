@@ -76,7 +76,8 @@ def _reports(lines: Sequence[Line]) -> list[Sequence[Line]]:
 
 def _as_lines(printed: Printed) -> Iterator[Line]:
     """The JSON has the text's sections and names, so it is read as that text."""
-    output = _member(_member(printed.value, "result"), "output")
+    whole = printed.value if isinstance(printed.value, dict) else {}
+    output = _member(_member(whole, "result"), "output") or whole
     for section in output.values():
         for name, value in section.items() if isinstance(section, dict) else ():
             text = ",".join(map(str, value.get("values") or ())) if isinstance(value, dict) else value

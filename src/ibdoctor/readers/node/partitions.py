@@ -8,7 +8,8 @@ from ibdoctor.model.subnet import PartitionFile, PartitionRule, partition_of
 from ibdoctor.readers import values
 from ibdoctor.readers.blocks import Block, Line
 
-_START = re.compile(r"[\w-]*+\s*+=\s*+(0x[0-9a-f]{1,4})\s*+[,:]", re.IGNORECASE)
+# In a diff, the line after "+" is the one in force, and that after "-" is gone.
+_START = re.compile(r"(?!-)[\w-]*+\s*+=\s*+(0x[0-9a-f]{1,4})\s*+[,:]", re.IGNORECASE)
 _DEFAULT_MTU_CODE = 4
 _DEFAULT_RATE_CODE = 3
 _MOST_LINES_OF_A_RULE = 20_000
@@ -25,7 +26,7 @@ def _definitions(block: Block) -> Iterator[tuple[Line, str]]:
     first: Line | None = None
     parts: list[str] = []
     for line in block.lines:
-        text = line.body.partition("#")[0]
+        text = line.body.partition("#")[0].removeprefix("+")
         if _START.match(text):
             first, parts = line, []
         if first is not None and len(parts) < _MOST_LINES_OF_A_RULE:

@@ -26,4 +26,6 @@ def clean(text: str) -> str:
     if _UNUSUAL.search(text) or "</" in text or "<br" in text:
         text = _ESCAPE.sub("", text).translate(_PLAIN)
         text = _MARKUP.sub(lambda match: _ENTITIES.get(match[0], ""), _FENCE.sub("", text.lstrip("> \t")))
-    return text.lstrip("> \t").strip()
+    text = text.lstrip("> \t")
+    # Some mail clients quote with a bar. A table has more than one.
+    return (text[1:] if text[:1] == "|" and text.count("|") == 1 else text).strip()

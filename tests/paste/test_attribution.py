@@ -2,7 +2,7 @@ import pytest
 
 from ibdoctor.model.documents import Standing
 from tests.paste.reports import each_line, ibstatus
-from tests.support import diagnosis_of, fires
+from tests.support import diagnosis_of, finding, fires
 
 NARROW = ibstatus("0c42:a103:00bb:0020", "25 Gb/sec (1X EDR)")
 RULE = "-" * 15
@@ -105,3 +105,19 @@ def test_a_message_in_a_grep_command_is_not_a_message():
 def test_a_prefix_on_every_line_hides_neither_sentences_nor_inner_hosts(prefix):
     lines = ("The job hangs at once.", "g1:1:2 [0] NCCL INFO Bootstrap : Using ib0:fe80::1%ib0<0>")
     assert fires("nccl.wrong-interface", *(prefix + line for line in lines)).hosts == ("g1",)
+
+
+@pytest.mark.parametrize(
+    ("command", "header", "indent"),
+    [("ansible gpu -b -m shell -a '{}'", "{} | CHANGED | rc=0 >>", ""), ("salt 'gpu*' cmd.run '{}'", "{}:", "    ")],
+    ids=["ansible", "salt"],
+)
+def test_a_configuration_manager_s_answers(command, header, indent):
+    rows = ["$ " + command.format("cat /sys/class/infiniband/mlx5_0/ports/1/rate")]
+    for host, rate in (("gpu1", "200 Gb/sec (4X HDR)"), ("zephyr", "50 Gb/sec (1X HDR)")):
+        rows += (header.format(host), indent + rate)
+    assert finding(diagnosis_of("\n".join(rows)), "link.width-degraded").hosts == ("zephyr",)
+
+
+def test_a_host_that_ansible_did_not_reach():
+    assert [gap.hosts for gap in diagnosis_of("gpu3 | UNREACHABLE! => {").not_checked] == [("gpu3",)]

@@ -206,3 +206,8 @@ def test_a_waiting_port_beside_a_master_that_answers_is_no_proof():
     waiting = on("cn1", "smpquery -D portinfo 0,1 17", "LinkState:......Initialize\nPhysLinkState:......LinkUp\n")
     assert "sm.missing" in alarms(diagnosis_of(STORY, waiting))
     assert "sm.missing" not in alarms(diagnosis_of(STORY, waiting, MASTER.format(GUID)))
+
+
+def test_what_the_author_once_supposed_is_no_complaint():
+    assert alarms(diagnosis_of("I opened this because our NFS over RDMA server is crashing.", ibstat()))
+    assert not alarms(diagnosis_of("I opened this thinking our NFS over RDMA server was crashing.", ibstat()))

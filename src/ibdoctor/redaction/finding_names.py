@@ -54,6 +54,7 @@ _PLACES = [
         ("connection ", rf"\bConnection (?:to|closed by|reset by) (?P<host>{_NAME}) (?:closed|port \d)"),
         ("permanently", rf"Permanently added '(?P<host>{_HOSTS})'"),
         ("clush: |pdsh@", rf"\b(?:clush|pdsh@{_NAME}): (?P<host>{_HOSTS})(?: \(\d+\))?: "),
+        (" | ", rf"^[\s>]*+(?P<host>{_NAME}) \| (?:CHANGED|SUCCESS|FAILED|UNREACHABLE)"),
         ("slurmstepd-", rf"\bslurmstepd-(?P<host>{_NAME}): "),
         ("pid", rf"\bPid +\d+ on +(?P<host>{_NAME})"),
         (".", rf"^[\s>]*+(?:\d{{1,3}}\.){{3}}\d{{1,3}}[ \t]++(?P<host>{_NAME}(?:[ \t]++{_NAME}){{0,5}})\s*+(?:#|$)"),

@@ -7,7 +7,13 @@ TOOLS = (
     Tool("one_liners", (), ("ibstat", "ibv_devinfo", "cat")),
     Tool(
         "unreached",
-        ("exited with exit code 255", "exited with exit code 12", ": command timeout", ": connect: timed out"),
+        (
+            "exited with exit code 255",
+            "exited with exit code 12",
+            ": command timeout",
+            ": connect: timed out",
+            "| UNREACHABLE!",
+        ),
     ),
     Tool("notes", (), ("not-checked", "finished", "ibdoctor-scan")),
 )

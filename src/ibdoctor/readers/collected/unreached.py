@@ -1,4 +1,4 @@
-"""The nodes on which clush or pdsh could not run the command."""
+"""The nodes on which clush, pdsh or Ansible could not run the command."""
 
 import re
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ _FAILURE = re.compile(
     r"(?:clush|pdsh@[\w.-]+): (?P<nodes>\w[\w.,\[\]-]{0,500}+)(?: \(\d+\))?: (?:ssh )?"
     rf"(?P<failure>{'|'.join(_REASONS)})"
 )
+_ANSIBLE_FAILURE = re.compile(r"([\w.-]{1,253}) \| UNREACHABLE!")
 
 
 def read(block: Block) -> Iterator[Gap]:
@@ -27,3 +28,5 @@ def read(block: Block) -> Iterator[Gap]:
         if failure := _FAILURE.search(line.text):
             nodes = tuple(expand(failure["nodes"], groups=False))
             yield Gap("its answer", _REASONS[failure["failure"]], nodes, requested=True)
+        elif failure := _ANSIBLE_FAILURE.match(line.body):
+            yield Gap("its answer", "Ansible could not reach it", (failure[1],), requested=True)

@@ -24,6 +24,7 @@ _ARGUMENTS = re.compile(
 _WRAPPER = re.compile(
     r"(?:sudo(?: -\w+)*|time|watch|\w+=\S*+"
     r"|ssh(?: -\w+)* (?:[\w.-]+@)?(?P<remote>[\w.-]+)"
+    r"|ansible [^|]{1,200}? -a|salt [^|]{1,200}? cmd\.run"
     r"|(?:clush|pdsh)(?: +(?:-\w*[wgxlf] +\S+|-\S+))*)\s++['\"]?|(?:/[\w.+-]++)*/(?=\w)|\./"
 )
 _COMMON_PROGRAMS = (

@@ -13,9 +13,12 @@ from ibdoctor.model.nodesets import expand
 from ibdoctor.readers.blocks import Block, Line
 from ibdoctor.readers.paste.commands import command_in, parse_command
 from ibdoctor.readers.paste.labels import label_in
+from ibdoctor.readers.paste.prefixes import is_host_name
 
 _RULE = re.compile(r"-{15,16}")
 _GATHERED_HOSTS = re.compile(r"([\w.,\[\]-]+)(?: \(\d+\))?")
+_ANSIBLE_HOST = re.compile(r"([\w.-]{1,253}) \| (?:CHANGED|SUCCESS|FAILED) \| rc=-?\d+ >>")
+_SALT_HOST = re.compile(r"([\w.-]{1,253}):")
 _MOST_WRAPPED_PIECES = 3
 
 
@@ -65,10 +68,21 @@ class _Cutter:
             origin = Origin(command.remote_host) if command.remote_host else self._shell
             self._start(Block(origin, [], command.text, line))
             return True
+        if host := self._host_that_answers(line):
+            self.gather([host])
+            return True
         if label := label_in(line.body):
             self._shell = self._label = label
             self._start(Block(label, []))
         return False
+
+    def _host_that_answers(self, line: Line) -> str:
+        """Ansible and Salt name each host on a line above its output."""
+        if header := _ANSIBLE_HOST.fullmatch(line.body):
+            return header[1]
+        asked = self._current.command_line
+        header = _SALT_HOST.fullmatch(line.body) if asked and " cmd.run " in asked.text else None
+        return header[1] if header and (is_host_name(header[1]) or not line.text[:1].isspace()) else ""
 
     def _enter(self, host: str) -> None:
         if host and host != self._shell.host:

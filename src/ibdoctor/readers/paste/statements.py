@@ -26,6 +26,7 @@ _SETTING = re.compile(
 _SUPPOSING = re.compile(
     r"\b(?:if|whether|unless|wonder\w*|(?:could|should|would)(?! ?n[o']t| only)|might|may|maybe|perhaps|please|"
     r"make sure|ensure|suggest\w*|recommend\w*|be aware|in case|for example|you|your|plan(?:ning)? to|instead of)\b"
+    r"|\bthinking (?:that|the|our|my|it)\b"
     r"|(?:^|, )(?:try|check|verify|confirm|consider|review|use|is|are|does|do|did|can|has|have|will)\b(?! ?n[o']t)"
     r"(?=[^?]*\?| (?:to|it|that|the|a|an|\w+ing)\b)",
     re.IGNORECASE,

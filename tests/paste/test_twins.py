@@ -77,7 +77,10 @@ CHILD = "ib0 UP <BROADCAST,MULTICAST,UP,LOWER_UP>\nib0.8a10@ib0 DOWN <NO-CARRIER
 SYSTOOL = STORY + '# systool -vm mlx4_core\n log_mtts_per_seg    = "1"\n log_num_mtt         = "{}"'
 CHANGED_RULE = "-Default=0x7fff, ipoib, mtu={} : ALL=full;\n+Default=0x7fff, ipoib, mtu={} : ALL=full;\n"
 
+RATE = "$ cat /sys/class/infiniband/mlx5_0/ports/1/rate\n{}"
+
 TWINS = [
+    ("link.width-degraded", RATE.format("50 Gb/sec (1X HDR)"), RATE.format("2.5 Gb/sec (1X SDR)")),
     ("link.errors", SCRAPE.format(3) + SCRAPE.format("1.2e+03"), SCRAPE.format(3) + SCRAPE.format(3)),
     ("link.down", f"The second port is down.\n{SECOND_DOWN}", f"The second port is down, it has never had a cable.\n{SECOND_DOWN}"),
     ("link.disabled", mlxlink("Disable", opcode=1), mlxlink("Disable", opcode=1024)),

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from ibdoctor.checks.check import each_host
 from ibdoctor.model.cluster import Cluster
+from ibdoctor.model.evidence import value_of
 from ibdoctor.model.host import Host
-from ibdoctor.model.observations import Observation, shows, suggests
+from ibdoctor.model.observations import Observation, hints, shows, suggests
 from ibdoctor.model.rates import Speed
 
 NARROW = "link.width-degraded"
@@ -30,4 +31,14 @@ def narrow_links(host: Host, _cluster: Cluster) -> Iterator[Observation]:
             )
 
 
-CHECKS = (narrow_links,)
+@each_host
+def narrow_rates(host: Host, _cluster: Cluster) -> Iterator[Observation]:
+    """A rate given without the port's state proves nothing: Ethernet ports show 1X too."""
+    for adapter, port in host.infiniband_ports():
+        is_alone = not (port.state or port.physical)
+        if is_alone and value_of(port.lanes) == 1 and port.speed and port.speed.value > Speed.SDR:
+            detail = "Its rate shows one lane, which is a fault if the port is InfiniBand and has a link."
+            yield hints(NARROW, host.subject(adapter, port), detail, port.lanes)
+
+
+CHECKS = (narrow_links, narrow_rates)

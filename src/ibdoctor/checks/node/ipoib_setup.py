@@ -96,7 +96,7 @@ def shared_subnets(host: Host, cluster: Cluster) -> Iterator[Observation]:
 
 @each_host
 def unexplained_lack_of_carrier(host: Host, cluster: Cluster) -> Iterator[Observation]:
-    """With no word on the port, any layer below may be at fault, unless the parent shows that they work."""
+    """With no word on the port, any layer below may be at fault, unless another interface shows that they work."""
     complaint = cluster.said(*Complaint)
     if not complaint or host.events("join-failed") or any(port.state for _, port in host.ports()):
         return
@@ -106,10 +106,7 @@ def unexplained_lack_of_carrier(host: Host, cluster: Cluster) -> Iterator[Observ
         if value_of(each.carrier) is not False or value_of(each.enabled) is False:
             continue
         subject = host.interface_subject(each.name)
-        if parent and value_of(parent.carrier):
-            detail = f"It has no carrier although {parent.name} has, so it has not joined its partition's group."
-            yield suggests("ipoib.join-refused", subject, detail, each.carrier, parent.carrier)
-        elif not works and not (parent and value_of(parent.enabled) is False):
+        if not works and not (parent and value_of(parent.enabled) is False):
             below = ("partition.not-member", "sm.missing") if each.parent else ("link.down", "sm.missing")
             for finding in (*below, "ipoib.join-refused"):
                 yield hints(finding, subject, "It has no carrier.", each.carrier, complaint.quote)
